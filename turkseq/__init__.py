@@ -1,0 +1,1 @@
+"""Buys crowd labels one at a time, only where another label is worth its price."""

@@ -1,0 +1,3 @@
+from turkseq.cli import main
+
+main(prog_name="turkseq")

@@ -1,0 +1,47 @@
+"""The `turkseq` command. Each module of this package that has a `command` is one subcommand."""
+
+import importlib
+import pkgutil
+import sqlite3
+from typing import Any
+
+import click
+
+from turkseq.cli._output import printable
+from turkseq.jobs.errors import InputError, TurkseqError
+
+
+class _Commands(click.Group):
+    """Imports a subcommand only when it is called, and turns expected errors into exit codes."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has left
+        except (TurkseqError, OSError, sqlite3.DatabaseError) as error:
+            cause = f"database: {error}" if isinstance(error, sqlite3.DatabaseError) else str(error)
+            failure = click.ClickException("\n".join(map(printable, cause.splitlines())))
+            failure.exit_code = 2 if isinstance(error, InputError) else 1  # type: ignore[misc, unused-ignore]
+            raise failure from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="turkseq")
+@click.option("--home", metavar="DIR", help="The state folder. Also TURKSEQ_HOME.")
+def main(home: str | None) -> None:
+    """Get a data set labelled by a crowd, buying each label only where it is worth its price.
+
+    \b
+    Example:
+      turkseq demo
+    """

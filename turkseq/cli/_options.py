@@ -1,0 +1,17 @@
+"""Options that several commands share."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from turkseq.jobs.settings import Settings
+
+home_option = click.option("--home", metavar="DIR", help="The state folder. Also TURKSEQ_HOME.")
+
+
+def settings_from(home: str | None, **flags: object) -> "Settings":
+    """The settings in force. `--home` counts both before and after the command's name."""
+    from turkseq.jobs.settings import load_settings
+
+    return load_settings(home=home or click.get_current_context().find_root().params.get("home"), **flags)

@@ -1,0 +1,58 @@
+"""Printing for people and for programs. Users' text never reaches the terminal as a control code."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"-?[\d,.]*%?")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def printable(text: object) -> str:
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def say(line: str = "") -> None:
+    click.echo(printable(line))
+
+
+def print_json(report: Any) -> None:
+    click.echo(json.dumps(report, indent=2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns of numbers align right, and None shows as a dash."""
+    from rich.cells import cell_len
+
+    lines = [list(map(printable, header))]
+    lines += [["-" if cell is None else printable(cell) for cell in row] for row in rows]
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(cell_len, column)) for column in columns]
+    numeric = [all(map(_NUMBER.fullmatch, column[1:])) for column in columns]
+
+    def aligned(line: list[str]) -> str:
+        pads = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        cells = zip(line, pads, numeric, strict=True)
+        return "  ".join(pad + cell if right else cell + pad for cell, pad, right in cells).rstrip()
+
+    click.secho(aligned(lines[0]), bold=True)
+    click.echo("".join(f"{aligned(line)}\n" for line in lines[1:]), nl=False)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of (done, total). The bar shows only on a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""The reconcile cycle and the process that runs it."""

@@ -1,0 +1,1 @@
+"""Votes in, beliefs out. No I/O."""

@@ -1,0 +1,1 @@
+"""Job files, settings, tables and money: what every other layer builds on."""

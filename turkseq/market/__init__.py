@@ -1,0 +1,1 @@
+"""An MTurk-compatible marketplace with a worker site."""

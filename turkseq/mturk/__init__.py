@@ -1,0 +1,1 @@
+"""The requester's side of the MTurk API."""

@@ -1,0 +1,30 @@
+"""What a marketplace charges on top of a payment."""
+
+from dataclasses import dataclass
+
+LARGE_HIT_SLOTS = 10
+
+
+@dataclass(frozen=True)
+class Fees:
+    percent: int = 0
+    minimum: int = 0  # cents per payment
+    large_hit_percent: int = 0
+    masters_percent: int = 0
+
+    def charged(self, amount: int, *, slots: int = 1, masters: bool = False) -> int:
+        """The fee on one reward or bonus as it is settled: rounded half up."""
+        percent = self.percent
+        percent += self.large_hit_percent if slots >= LARGE_HIT_SLOTS else 0
+        percent += self.masters_percent if masters else 0
+        return max(self.minimum, (amount * percent + 50) // 100)
+
+    def reserved(self, reward: int) -> int:
+        """The most that the fee on one of the daemon's slots can be: rounded up."""
+        return max(self.minimum, -(-reward * self.percent // 100))
+
+
+SCHEDULES = {
+    "none": Fees(),
+    "amazon": Fees(percent=20, minimum=1, large_hit_percent=20, masters_percent=5),
+}

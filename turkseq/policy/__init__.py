@@ -1,0 +1,1 @@
+"""Beliefs in, orders out. No I/O."""

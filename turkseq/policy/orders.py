@@ -1,0 +1,65 @@
+"""What a policy is told before each round, and what it answers."""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Worker lists are nested: the list of level L holds every worker at L or above.
+EXCLUDED = 0
+ANYONE = 1  # everyone who is not excluded, strangers too
+TOP_LEVEL = 5
+
+
+class Steering(Enum):
+    WORKERS = "workers"  # an audience is one worker's index
+    LISTS = "lists"  # an audience is a list's level
+    NONE = "none"  # the audience is always ANYONE
+
+
+class Verdict(IntEnum):
+    """The policy's view of a task. It can change back to WANTED when beliefs about workers move."""
+
+    WANTED = 0
+    CONFIDENT = 1
+    NOT_WORTH_IT = 2
+    OVERLAP_REACHED = 3
+    KNOWN = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    steering: Steering
+    labels_left: int | None  # labels the budget still covers beyond those pending; None for no budget
+    room: int  # the most labels to order in this round
+
+    # One entry per task.
+    pending: NDArray[np.int64]  # labels ordered and not yet delivered
+    headroom: NDArray[np.int64]  # the most that may be ordered now; 0 keeps a task out of the round
+
+    # One entry per worker, for at least every worker observed so far.
+    offers: NDArray[np.int64]
+    taken: NDArray[np.int64]
+    available: NDArray[np.bool_]  # seen recently, and not barred for a reason outside the policy
+    levels: NDArray[np.int64] | None = None  # the lists as they stand, for Steering.LISTS
+    cost: NDArray[np.float64] | None = None  # of each worker's label, in units of the job's label price
+
+
+class Order(NamedTuple):
+    task: int
+    audience: int
+    labels: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Orders come most valuable first, one per task unless single workers are steered.
+
+    No orders, with room to spare and nothing pending, means that the policy is done with every task
+    that has headroom. Planning does not assume that earlier orders were carried out.
+    """
+
+    orders: list[Order]
+    verdicts: NDArray[np.int8]  # a Verdict per task, whatever its headroom

@@ -1,0 +1,1 @@
+"""Simulated and recorded crowds, and ways to run a policy against them."""

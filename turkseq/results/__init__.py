@@ -1,0 +1,1 @@
+"""What a job produced: exports, reports and audits."""
