@@ -1,0 +1,131 @@
+"""Jobs: their state, their limits and what those still allow."""
+
+import hashlib
+import sqlite3
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal
+
+import msgspec
+
+from turkseq.jobs.errors import InputError
+from turkseq.jobs.spec import JobSpec
+from turkseq.store.states import Stop
+from turkseq.store.store import Store
+
+JobState = Literal["active", "paused", "stopping", "done"]
+
+
+def digest(*parts: object) -> str:
+    """A short name that follows from content, so that it is the same after a restore from backup."""
+    return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    name: str
+    spec: JobSpec
+    state: JobState
+    reason: str | None
+    budget: int | None
+    max_labels: int | None
+    n_tasks: int
+    revision: int
+    created_at: float
+    active_since: float
+    list_qualification: str | None
+    exclusion_qualification: str | None
+    reserved: int
+    owed: int
+    paid: int
+    slots: int
+    labels: int
+
+    @cached_property
+    def tag(self) -> str:
+        """Names the job on the marketplace."""
+        return digest(self.name, self.spec.question, self.spec.classes)
+
+    @property
+    def committed(self) -> int:
+        return self.paid + self.owed + self.reserved
+
+    @property
+    def overrun(self) -> int:
+        return 0 if self.budget is None else max(0, self.committed - self.budget)
+
+    def labels_left(self, slot_cost: int) -> int | None:
+        """How many more slots the limits allow: negative past a limit, and None with no limit."""
+        limits = []
+        if self.budget is not None and slot_cost:
+            limits.append((self.budget - self.committed) // slot_cost)
+        if self.max_labels is not None:
+            limits.append(self.max_labels - self.labels - self.slots)
+        return min(limits, default=None)
+
+
+@lru_cache(maxsize=64)
+def _decode(spec: str) -> JobSpec:
+    return msgspec.json.decode(spec, type=JobSpec)
+
+
+def _job(row: sqlite3.Row) -> Job:
+    return Job(**{**dict(row), "spec": _decode(row["spec"])})
+
+
+def all_jobs(store: Store) -> list[Job]:
+    return [_job(row) for row in store.execute("SELECT * FROM jobs ORDER BY id")]
+
+
+def unsettled_jobs(store: Store) -> list[Job]:
+    """Jobs that the daemon still has work for. A finished job returns here if a HIT is reopened by hand."""
+    rows = store.execute(
+        """SELECT * FROM jobs WHERE state != 'done' OR slots OR reserved OR owed
+           OR EXISTS (SELECT 1 FROM answers WHERE job = jobs.id AND payment = 'owed') ORDER BY id"""
+    )
+    return [_job(row) for row in rows]
+
+
+def job_by_id(store: Store, job_id: int) -> Job:
+    return _job(store.execute("SELECT * FROM jobs WHERE id = ?", [job_id]).fetchone())
+
+
+def job_named(store: Store, name: str) -> Job:
+    row = store.execute("SELECT * FROM jobs WHERE name = ?", [name]).fetchone()
+    if row is None:
+        names = ", ".join(job.name for job in all_jobs(store)) or "none"
+        raise InputError(f"there is no job named {name!r}. Jobs: {names}")
+    return _job(row)
+
+
+def set_state(store: Store, job: Job, state: JobState, reason: str) -> None:
+    store.execute("UPDATE jobs SET state = ?, reason = ? WHERE id = ?", [state, reason, job.id])
+
+
+def activate(store: Store, job: Job, now: float) -> None:
+    """Let the job buy again. Tasks that the marketplace refused get another try."""
+    with store.transaction():
+        store.execute("UPDATE tasks SET closed = NULL WHERE job = ? AND closed = ?", [job.id, Stop.REFUSED])
+        store.execute(
+            """UPDATE jobs SET state = 'active', reason = NULL, active_since = ?, revision = revision + 1
+               WHERE id = ?""",
+            [now, job.id],
+        )
+
+
+def reopen_if_finished(store: Store, job: Job, now: float) -> None:
+    """New items or money wake a job that ended by itself, but not one that was told to stop."""
+    if job.state in ("stopping", "done") and job.reason not in (Stop.STOPPED, Stop.DEADLINE):
+        activate(store, job, now)
+
+
+def set_limits(store: Store, job: Job, budget: int | None, max_labels: int | None) -> None:
+    store.execute("UPDATE jobs SET budget = ?, max_labels = ? WHERE id = ?", [budget, max_labels, job.id])
+
+
+def set_qualifications(store: Store, job: Job, lists: str, exclusion: str) -> None:
+    store.execute(
+        "UPDATE jobs SET list_qualification = ?, exclusion_qualification = ? WHERE id = ?",
+        [lists, exclusion, job.id],
+    )

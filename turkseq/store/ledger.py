@@ -1,0 +1,34 @@
+"""The append-only record of money. A job's totals change only through `book`."""
+
+from typing import Any
+
+from turkseq.store.store import Store
+
+
+def book(
+    store: Store,
+    job: int,
+    at: float,
+    kind: str,
+    *,
+    task: int | None = None,
+    reference: str | None = None,
+    reserved: int = 0,
+    owed: int = 0,
+    paid: int = 0,
+    slots: int = 0,
+    labels: int = 0,
+) -> None:
+    store.execute(
+        "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [job, at, kind, task, reference, reserved, owed, paid, slots, labels],
+    )
+
+
+def latest_entries(store: Store, job: int, limit: int | None) -> list[dict[str, Any]]:
+    rows = store.execute(
+        """SELECT at, kind, tasks.id AS task, reference, reserved, owed, paid, slots
+           FROM ledger LEFT JOIN tasks USING (job, task) WHERE job = ? ORDER BY ledger.id DESC LIMIT ?""",
+        [job, -1 if limit is None else limit],
+    )
+    return [dict(row) for row in rows][::-1]

@@ -1,0 +1,43 @@
+"""The words for where a task stands, as they are stored and shown."""
+
+from enum import StrEnum
+
+OPEN = "open"
+WAITING = "waiting for workers"
+
+
+class Stop(StrEnum):
+    CONFIDENT = "confident"
+    NOT_WORTH_IT = "not worth another label"
+    OVERLAP = "overlap reached"
+    KNOWN = "known answer"
+    LABEL_CAP = "label cap"
+    UNUSABLE = "unusable answers"
+    CANNOT_TELL = "cannot tell"
+    BROKEN = "broken item"
+    BUDGET = "budget"
+    DEADLINE = "deadline"
+    NO_WORKERS = "no workers"
+    STOPPED = "stopped by operator"
+    REFUSED = "refused by the marketplace"
+    RECORD_USED_UP = "record used up"
+
+
+MEANINGS: dict[str, str] = {
+    OPEN: "another label is worth its price",
+    WAITING: "another label is wanted, but no recently seen worker can or will give it",
+    Stop.CONFIDENT: "the votes settle it",
+    Stop.NOT_WORTH_IT: "another label would add too little for its price",
+    Stop.OVERLAP: "it has the fixed number of labels",
+    Stop.KNOWN: "its answer is known",
+    Stop.LABEL_CAP: "it has as many answers as one task may get",
+    Stop.UNUSABLE: "two answers to it named no class",
+    Stop.CANNOT_TELL: "two answers to it named no class, the last because the worker could not tell",
+    Stop.BROKEN: "two answers to it named no class, the last because the item is broken",
+    Stop.BUDGET: "the budget ran out first",
+    Stop.DEADLINE: "the job's deadline came first",
+    Stop.NO_WORKERS: "it waited, and no new worker came",
+    Stop.STOPPED: "the job was stopped first",
+    Stop.REFUSED: "the marketplace kept refusing its HIT; `turkseq resume` tries again",
+    Stop.RECORD_USED_UP: "the recorded crowd has no more votes on it",
+}

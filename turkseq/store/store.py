@@ -1,0 +1,67 @@
+"""The state folder's database: the connection that every query module shares."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Self
+
+from turkseq.jobs.database import connect, transaction
+from turkseq.jobs.errors import InputError
+from turkseq.store.schema import MIGRATIONS
+
+FILE_NAME = "state.db"
+
+Parameters = Sequence[object] | Mapping[str, object]
+
+
+class Store:
+    def __init__(self, path: Path | None, *, durable: bool = True) -> None:
+        """Open or create the database at `path`, or one in memory."""
+        self.connection = connect(path, MIGRATIONS, durable=durable)
+
+    @classmethod
+    def open(cls, home: Path, *, create: bool = False) -> Self:
+        if not create and not (home / FILE_NAME).exists():
+            raise InputError(
+                f"there are no jobs in {home}. Load one with `turkseq add JOB.toml`, "
+                "or name another state folder with --home or TURKSEQ_HOME."
+            )
+        return cls(home / FILE_NAME)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self.connection)
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        with self.transaction():
+            self.connection.executemany(sql, rows)
+
+    def tuples(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        """Plain tuples, which are quicker than rows with names."""
+        cursor = self.connection.cursor()
+        cursor.row_factory = None
+        return cursor.execute(sql, parameters)
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return None if row is None else row[0]
+
+    def get(self, key: str) -> Any:
+        return json.loads(self.value("SELECT value FROM meta WHERE key = ?", [key]) or "null")
+
+    def set(self, key: str, value: object) -> None:
+        self.execute("REPLACE INTO meta VALUES (?, ?)", [key, json.dumps(value)])
