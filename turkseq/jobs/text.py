@@ -1,5 +1,7 @@
 """Reading the text files that people save, and helping with the names they misspell."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -45,3 +47,12 @@ def some(names: Iterable[str], most: int = 5) -> str:
     listed = list(names)
     shown = ", ".join(repr(name[:60]) for name in listed[:most])
     return shown if len(listed) <= most else f"{shown} and {len(listed) - most:,} more"
+
+
+def name_key(name: str) -> str:
+    """What is left of a column's or key's name without its case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFC", name).casefold()) or name
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

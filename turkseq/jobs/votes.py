@@ -1,0 +1,174 @@
+"""Votes and known answers from users' files, batch results from MTurk and Turkle included."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turkseq.jobs.errors import InputError
+from turkseq.jobs.tables import Table, read_table
+from turkseq.jobs.text import count, name_key, some, suggestion
+
+MOST_CLASSES = 1000
+
+# The names that each column may go by, the usual one first.
+TASK = ("task", "task_id", "item", "item_id", "Input.id", "Input.task", "HITId", "id", "question")
+WORKER = ("worker", "worker_id", "annotator", "annotator_id", "rater", "performer", "user", "user_id")
+LABEL = ("label", "answer", "class", "response", "vote")
+TRUTH = ("true_label", "truth", "gold", "gold_label", "known", "correct_answer")
+_SECONDS = ("seconds", "WorkTimeInSeconds")
+
+
+@dataclass(frozen=True)
+class VoteTable:
+    """One vote for each (task, worker), in the file's order, as indices into the three lists."""
+
+    task: NDArray[np.int64]
+    worker: NDArray[np.int64]
+    label: NDArray[np.int64]
+    tasks: list[str]
+    workers: list[str]
+    classes: list[str]  # sorted, numbers by value
+    seconds: NDArray[np.float64] | None  # NaN where the file gives none
+    notes: list[str]  # what was left out, and why
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+
+def read_votes(path: Path) -> VoteTable:
+    return votes_in(read_table(path, TASK + WORKER + LABEL))
+
+
+def votes_in(table: Table, answer_field: str = "label") -> VoteTable:
+    task_column, worker_column = table.require(*TASK), table.require(*WORKER)
+    label_column = _answer_column(table, answer_field)
+    table.refuse_blanks(task_column)
+    table.refuse_blanks(worker_column)
+    table = _leave_out(table, ~table.filled(label_column), "row", "with no label")
+    if status_column := table.find("AssignmentStatus"):
+        status, statuses = table.codes(status_column)
+        rejected = np.array([name.lower() == "rejected" for name in statuses], dtype=bool)[status]
+        table = _leave_out(table, rejected, "assignment", "that had been rejected")
+    if not len(table):
+        raise InputError(f"{table.path} has no votes: {label_column!r} is empty or rejected in every row")
+    (task, tasks), (worker, workers) = table.codes(task_column), table.codes(worker_column)
+    repeated = _repeats(task * len(workers) + worker)
+    table = _leave_out(table, repeated, "vote", "by a worker who had already voted on that task")
+    label, labels = table.codes(label_column)
+    if len(labels) > MOST_CLASSES:
+        raise InputError(
+            f"{table.path}: {label_column!r} has {len(labels):,} different labels, such as "
+            f"{some(labels[-3:])[:200]}; the limit is {MOST_CLASSES:,} classes"
+        )
+    classes = sorted(labels, key=_by_value)
+    if alike := [group for group in _by_spelling(classes).values() if len(group) > 1]:
+        table.notes.append(f"{table.path}: {some(alike[0])} look alike, and count as different classes")
+    rank = np.array(list(map(classes.index, labels)))
+    return VoteTable(
+        task[~repeated], worker[~repeated], rank[label], tasks, workers, classes, _seconds(table), table.notes
+    )
+
+
+def read_known(path: Path) -> dict[str, str]:
+    """Each task's known label. Rows with no label are passed over."""
+    table = read_table(path, TASK + TRUTH + LABEL)
+    task_column, label_column = table.require(*TASK), table.require(*LABEL[:1], *TRUTH, *LABEL)
+    table = table.only(table.filled(label_column))
+    table.refuse_blanks(task_column)
+    known: dict[str, str] = {}
+    for row, (task, label) in enumerate(
+        zip(table.texts(task_column), table.texts(label_column), strict=True)
+    ):
+        if known.setdefault(task, label) != label:
+            raise InputError(
+                f"{table.where(row)}: task {task!r} is {label!r} here and {known[task]!r} further up"
+            )
+    return known
+
+
+def class_indices(table: Table, column: str, classes: Sequence[str]) -> NDArray[np.int64]:
+    """The class that each row names, or -1 for an empty cell."""
+    codes, labels = table.codes(column)
+    indices = [class_index(label, classes) if label else -1 for label in labels]
+    if None in indices:
+        stray = indices.index(None)
+        where = table.where(int((codes == stray).argmax()))
+        raise InputError(f"{where}: {labels[stray]!r} is not a class; {suggestion(labels[stray], classes)}")
+    return np.array(indices, dtype=np.int64)[codes]
+
+
+def class_index(label: str, classes: Sequence[str]) -> int | None:
+    """Spreadsheets turn true into TRUE and +1 into 1, so a label may be any spelling of just one class."""
+    if label in classes:
+        return classes.index(label)
+    alike = _by_spelling(classes).get(_spelling(label), [])
+    return classes.index(alike[0]) if len(alike) == 1 else None
+
+
+def _by_spelling(classes: Iterable[str]) -> dict[object, list[str]]:
+    groups: dict[object, list[str]] = {}
+    for name in classes:
+        groups.setdefault(_spelling(name), []).append(name)
+    return groups
+
+
+def _spelling(label: str) -> object:
+    number = as_number(label)
+    return (
+        number if np.isfinite(number) else " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    )
+
+
+def _by_value(label: str) -> tuple[float, str]:
+    return (number if np.isfinite(number := as_number(label)) else np.inf), label
+
+
+def as_number(text: str) -> float:
+    """NaN for anything else."""
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
+
+
+def _answer_column(table: Table, answer_field: str) -> str:
+    answers = [name for name in table.columns if name_key(name).startswith("answer.")]
+    if not answers or table.find("label"):
+        return table.require(*LABEL)
+    if named := table.find(f"Answer.{answer_field}", f"Answer.{answer_field}.label"):
+        return named
+    # Amazon's classifier widgets write Answer.<name>.label.
+    likely = [name for name in answers if name.lower().endswith(".label")] or answers
+    if len(likely) > 1:
+        raise InputError(
+            f"{table.path} has several answer columns, {some(likely, 12)}; "
+            f"rename the one that holds the class to 'Answer.{answer_field}'"
+        )
+    return likely[0]
+
+
+def _leave_out(table: Table, unwanted: NDArray[np.bool_], noun: str, why: str) -> Table:
+    if unwanted.any():
+        first = table.rows[unwanted.argmax()]
+        table.notes.append(f"{table.path}: left out {count(unwanted.sum(), noun)} {why}, from row {first} on")
+    return table.only(~unwanted)
+
+
+def _repeats(keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+    repeated = np.zeros(len(keys), dtype=bool)
+    if (np.diff(np.sort(keys)) == 0).any():  # several times quicker than finding them
+        repeated[:] = True
+        repeated[np.unique(keys, return_index=True)[1]] = False
+    return repeated
+
+
+def _seconds(table: Table) -> NDArray[np.float64] | None:
+    if (column := table.find(*_SECONDS)) is None:
+        return None
+    codes, texts = table.codes(column)
+    seconds = np.array([as_number(text.replace(",", ".")) for text in texts])
+    return np.where(np.isfinite(seconds) & (seconds >= 0), seconds, np.nan)[codes]
