@@ -1,0 +1,144 @@
+"""How HITs and assignments move between states, by request and as time passes."""
+
+import sqlite3
+
+import msgspec
+
+from turkseq.market import account
+from turkseq.market.errors import Refusal
+from turkseq.market.hit_types import type_of
+from turkseq.market.state import State
+
+
+class Hit(msgspec.Struct):
+    """A row of `hits`. Change it, then `save` it."""
+
+    n: int
+    id: str
+    annotation: str | None
+    created: float
+    type: str
+    expires: float
+    live: bool
+    slots: int
+    free: int
+    pending: int = 0
+    unreviewed: int = 0
+    reviewed: int = 0
+    promised: int = 0
+    held: int = 0
+    status: str = "Assignable"
+    changed: float = 0.0
+
+
+def find_hit(state: State, hit_id: str) -> Hit:
+    row = state.row("SELECT * FROM hits WHERE id = ?", hit_id)
+    if row is None:
+        raise no_such_hit(hit_id)
+    return Hit(*row)
+
+
+def hit_of(state: State, assignment: sqlite3.Row) -> Hit:
+    return Hit(*state.run("SELECT * FROM hits WHERE n = ?", assignment["hit"]).fetchone())
+
+
+def question_of(state: State, hit: Hit) -> str:
+    return str(state.run("SELECT xml FROM questions WHERE hit = ?", hit.n).fetchone()[0])
+
+
+def no_such_hit(hit_id: str) -> Refusal:
+    return Refusal("HITDoesNotExist", f"Hit {hit_id} does not exist.")
+
+
+def save(state: State, hit: Hit, *, buying: bool = False) -> None:
+    """Derive the HIT's status and hold, and store it. When `buying`, a larger hold needs the funds."""
+    if (status := _status(state, hit)) != hit.status:
+        hit.status, hit.changed = status, state.now
+    held = hit.promised
+    if hit.free and (hit.live or (state.faults.hold_until_deleted and hit.status != "Disposed")):
+        hit_type = type_of(state, hit.type)
+        held += hit.free * (hit_type.reward + account.reward_fee(state, hit_type, hit.slots))
+    if held != hit.held:
+        if buying:
+            account.require_funds(state, held - hit.held)
+        state.run("UPDATE account SET held = held + ?", held - hit.held)
+        hit.held = held
+    state.run(
+        "UPDATE hits SET (type, expires, live, slots, free, pending, unreviewed, reviewed, promised, held, "
+        "status, changed) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE n = ?",
+        *msgspec.structs.astuple(hit)[4:],
+        hit.n,
+    )
+
+
+def free_slot(state: State, assignment: sqlite3.Row, status: str, offer_after: float = 0) -> None:
+    """End an accepted assignment without an answer."""
+    state.run(
+        "UPDATE assignments SET status = ?, offer_after = ? WHERE n = ?", status, offer_after, assignment["n"]
+    )
+    hit = hit_of(state, assignment)
+    hit.pending -= 1
+    hit.free += 1
+    hit.promised -= assignment["reward"] + assignment["fee"]
+    save(state, hit)
+
+
+def review(
+    state: State, assignment: sqlite3.Row, status: str, when: float, feedback: str | None = None
+) -> None:
+    """Approve or reject submitted work, or approve work that was rejected."""
+    approved, overriding = status == "Approved", assignment["status"] == "Rejected"
+    reward, fee = assignment["reward"], assignment["fee"]
+    if overriding:
+        account.require_funds(state, reward + fee)
+    else:
+        hit = hit_of(state, assignment)
+        hit.unreviewed -= 1
+        hit.reviewed += 1
+        hit.promised -= reward + fee
+        hit.free += not approved and state.faults.rejection_reopens_slot
+        save(state, hit)
+    state.run(
+        "UPDATE assignments SET status = ?, decided = ?, feedback = ? WHERE n = ?",
+        *(status, when, feedback, assignment["n"]),
+    )
+    state.run(
+        "UPDATE workers SET approved = approved + ?, rejected = rejected + ?, awaited = awaited - ? "
+        "WHERE id = ?",
+        *(approved, (not approved) - overriding, 0 if overriding else reward, assignment["worker"]),
+    )
+    if approved:
+        account.pay(state, assignment["worker"], reward, fee)
+
+
+def anything_due(state: State) -> bool:
+    return bool(
+        state.run(
+            "SELECT EXISTS (SELECT 1 FROM hits WHERE live AND expires <= ?1) "
+            "OR EXISTS (SELECT 1 FROM assignments WHERE status = 'Accepted' AND deadline < ?1) "
+            "OR EXISTS (SELECT 1 FROM assignments WHERE status = 'Submitted' AND auto_approval <= ?1)",
+            state.now,
+        ).fetchone()[0]
+    )
+
+
+def catch_up(state: State) -> None:
+    """Do what the passing of time has done: expire HITs, abandon overdue work, approve unreviewed work."""
+    for row in state.run("SELECT * FROM hits WHERE live AND expires <= ?", state.now).fetchall():
+        save(state, msgspec.structs.replace(Hit(*row), live=False))
+    overdue = "SELECT * FROM assignments WHERE status = 'Accepted' AND deadline < ?"
+    for assignment in state.run(overdue, state.now).fetchall():
+        free_slot(state, assignment, "Abandoned")
+    unreviewed = "SELECT * FROM assignments WHERE status = 'Submitted' AND auto_approval <= ?"
+    for assignment in state.run(unreviewed, state.now).fetchall():
+        review(state, assignment, "Approved", assignment["auto_approval"])
+
+
+def _status(state: State, hit: Hit) -> str:
+    if hit.status == "Disposed" or (hit.status == "Reviewing" and state.faults.reviewing_stays_closed):
+        return hit.status
+    if hit.live and hit.free:
+        return "Assignable"
+    if hit.pending:
+        return "Unassignable"
+    return "Reviewing" if hit.status == "Reviewing" else "Reviewable"

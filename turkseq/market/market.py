@@ -1,0 +1,116 @@
+"""The market as one thread-safe object. The rules are in the modules beside this one."""
+
+import random
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from turkseq.jobs.clock import Clock
+from turkseq.jobs.database import connect, transaction
+from turkseq.market import lifecycle, people, work
+from turkseq.market.books import Books, read_books
+from turkseq.market.faults import Faults
+from turkseq.market.schema import MIGRATIONS
+from turkseq.market.state import State
+from turkseq.mturk.fees import SCHEDULES, Fees
+
+MARKET_FILE = "market.db"  # in the state folder
+
+
+class Market:
+    """A marketplace for one requester. A request that breaks a rule raises `Refusal`."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        *,
+        clock: Clock = time.time,
+        fees: Fees = SCHEDULES["none"],
+        balance: int | None = None,
+        seed: int | None = None,
+        durable: bool = True,
+    ) -> None:
+        db = connect(path, MIGRATIONS, durable=durable)
+        # Ids depend on what is stored already, or a reopened market would give out the same ones again.
+        tables = ("hits", "assignments", "workers", "qualification_types")
+        sizes = [db.execute(f"SELECT max(n) FROM {table}").fetchone()[0] for table in tables]
+        self.clock = clock
+        self._state = State(db, fees, balance, random.Random(None if seed is None else f"{seed} {sizes}"))
+        self._lock = threading.RLock()
+
+    def close(self) -> None:
+        with self._lock:
+            self._state.db.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[State]:
+        """The state as of now, for this thread alone. An exception undoes every change."""
+        with self._lock:
+            state = self._state
+            state.now = self.clock()
+            if lifecycle.anything_due(state):
+                with transaction(state.db):
+                    lifecycle.catch_up(state)
+            with transaction(state.db):
+                yield state
+
+    @property
+    def balance(self) -> int | None:
+        """All that the requester has put in, in cents, or None for no limit."""
+        return self._state.balance
+
+    @balance.setter
+    def balance(self, cents: int | None) -> None:
+        self._state.balance = cents
+
+    @property
+    def faults(self) -> Faults:
+        return self._state.faults
+
+    @faults.setter
+    def faults(self, faults: Faults) -> None:
+        self._state.faults = faults
+
+    def charged(self) -> int:
+        """The cents paid out so far, fees included."""
+        with self.transaction() as state:
+            return int(state.run("SELECT paid FROM account").fetchone()[0])
+
+    def books(self) -> Books:
+        with self.transaction() as state:
+            return read_books(state)
+
+    def register(
+        self, worker_id: str | None = None, name: str | None = None, locale: str | None = None
+    ) -> str:
+        with self.transaction() as state:
+            return people.register(state, worker_id, name, locale)
+
+    def available(self, worker: str, limit: int = 100, *, strictest_first: bool = False) -> list[str]:
+        """The ids of HITs that the worker may accept now, oldest first, less those they just gave back."""
+        with self.transaction() as state:
+            return work.available(state, worker, limit, strictest_first=strictest_first)
+
+    def question(self, hit_id: str) -> str:
+        with self._lock:
+            return lifecycle.question_of(self._state, lifecycle.find_hit(self._state, hit_id))
+
+    def annotation(self, hit_id: str) -> str | None:
+        with self._lock:
+            return lifecycle.find_hit(self._state, hit_id).annotation
+
+    def accept(self, worker: str, hit_id: str) -> str:
+        """Take a slot until the HIT type's duration runs out. Returns the assignment's id."""
+        with self.transaction() as state:
+            return work.accept(state, worker, hit_id)
+
+    def submit(self, worker: str, assignment_id: str, fields: Mapping[str, Sequence[str]]) -> None:
+        """Like Amazon, this takes any fields. Our worker site is what checks them against the question."""
+        with self.transaction() as state:
+            work.submit(state, work.held_assignment(state, worker, assignment_id), fields)
+
+    def give_back(self, worker: str, assignment_id: str) -> None:
+        with self.transaction() as state:
+            work.give_back(state, work.held_assignment(state, worker, assignment_id))

@@ -1,0 +1,40 @@
+"""What every rule works on: the database, the time of the current request, and the market's terms."""
+
+import random
+import sqlite3
+from base64 import b32encode
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from turkseq.market.faults import Faults
+from turkseq.mturk.fees import Fees
+
+if TYPE_CHECKING:
+    from turkseq.market.hit_types import HitType
+
+Json = dict[str, Any]
+
+
+@dataclass
+class State:
+    db: sqlite3.Connection
+    fees: Fees
+    balance: int | None  # all that the requester has put in, or None for no limit
+    random: random.Random
+    faults: Faults = field(default_factory=Faults)
+    now: float = 0.0
+    hit_types: dict[str, "HitType"] = field(default_factory=dict)  # a cache: a type never changes
+
+    def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self.db.execute(sql, parameters)
+
+    def row(self, sql: str, *parameters: object) -> sqlite3.Row | None:
+        row: sqlite3.Row | None = self.db.execute(sql, parameters).fetchone()
+        return row
+
+    def new_id(self) -> str:
+        return entity_id(self.random.randbytes(20))
+
+
+def entity_id(noise: bytes) -> str:
+    return "3" + b32encode(noise).decode()[:29]

@@ -1,0 +1,145 @@
+"""What a worker does: find HITs, accept one, and submit or give it back."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+
+from turkseq.market import account
+from turkseq.market.errors import Refusal
+from turkseq.market.hit_types import type_of
+from turkseq.market.lifecycle import find_hit, free_slot, hit_of, save
+from turkseq.market.requirements import profile_of, qualifies, strictness
+from turkseq.market.state import State
+from turkseq.mturk.answers import answer_xml
+
+SKIP_SECONDS = 600  # for which a returned HIT is not offered to the same worker
+
+_FREED = ("Returned", "Abandoned")
+
+# Steps through the index from each type to the next, and so costs nothing per HIT.
+_OPEN_TYPES = """
+    WITH RECURSIVE open (type) AS (
+        SELECT min(type) FROM hits WHERE status = 'Assignable'
+        UNION ALL
+        SELECT (SELECT min(type) FROM hits WHERE status = 'Assignable' AND type > open.type)
+        FROM open WHERE type IS NOT NULL
+    )
+    SELECT type FROM open WHERE type IS NOT NULL
+"""
+_OPEN_TO_WORKER = """
+    SELECT n, id FROM hits INDEXED BY hits_by_type WHERE status = 'Assignable' AND type = ? AND NOT EXISTS (
+        SELECT 1 FROM assignments a WHERE a.hit = hits.n AND a.worker = ?
+        AND (a.status NOT IN ('Returned', 'Abandoned') OR a.offer_after > ? OR ?)
+    ) ORDER BY n LIMIT ?
+"""
+
+
+def available(state: State, worker: str, limit: int, *, strictest_first: bool) -> list[str]:
+    profile = profile_of(state, worker)
+    if profile is None or limit <= 0:
+        return []
+    ranks: dict[tuple[int, int], list[str]] = {}
+    for (type_id,) in state.run(_OPEN_TYPES).fetchall():
+        requirements = type_of(state, type_id).requirements
+        if qualifies(state, profile, requirements):
+            ranks.setdefault(strictness(requirements) if strictest_first else (0, 0), []).append(type_id)
+    found: list[str] = []
+    for rank in sorted(ranks, reverse=True):
+        wanted = limit - len(found)
+        terms = (worker, state.now, state.faults.no_second_try, wanted)
+        rows = (tuple(row) for type_id in ranks[rank] for row in state.run(_OPEN_TO_WORKER, type_id, *terms))
+        found += (hit_id for _, hit_id in sorted(rows)[:wanted])
+        if len(found) == limit:
+            break
+    return found
+
+
+def accept(state: State, worker: str, hit_id: str) -> str:
+    hit = find_hit(state, hit_id)
+    hit_type = type_of(state, hit.type)
+    profile = profile_of(state, worker)
+    if profile is None or not qualifies(state, profile, hit_type.requirements):
+        raise Refusal("NotQualified", f"Worker {worker} may not accept HIT {hit_id}.")
+    earlier = state.row("SELECT status FROM assignments WHERE hit = ? AND worker = ?", hit.n, worker)
+    if earlier and (earlier["status"] not in _FREED or state.faults.no_second_try):
+        raise Refusal("AlreadyAccepted", f"Worker {worker} has already accepted HIT {hit_id}.")
+    if hit.status != "Assignable":
+        raise Refusal("NoSlotLeft", f"HIT {hit_id} has no open slot.")
+    assignment_id = (state.faults.reuse_assignment_ids and _take_over_id(state, hit.n)) or state.new_id()
+    fee = account.reward_fee(state, hit_type, hit.slots)
+    state.run(
+        "REPLACE INTO assignments (id, hit, worker, status, reward, fee, accepted, deadline) "
+        "VALUES (?, ?, ?, 'Accepted', ?, ?, ?, ?)",
+        *(assignment_id, hit.n, worker, hit_type.reward, fee, state.now, state.now + hit_type.duration),
+    )
+    hit.free -= 1
+    hit.pending += 1
+    hit.promised += hit_type.reward + fee
+    save(state, hit)
+    return assignment_id
+
+
+def held_by(state: State, worker: str) -> list[sqlite3.Row]:
+    return state.run(
+        "SELECT * FROM assignments WHERE worker = ? AND status = 'Accepted' ORDER BY n", worker
+    ).fetchall()
+
+
+def held_assignment(state: State, worker: str, assignment_id: str) -> sqlite3.Row:
+    assignment = state.row("SELECT * FROM assignments WHERE id = ? AND worker = ?", assignment_id, worker)
+    if assignment is None:
+        raise Refusal("NotYours", "This item is not assigned to you.")
+    if assignment["status"] in _FREED:
+        raise Refusal("NoLongerYours", "This item was given back, or its time ran out.")
+    if assignment["status"] != "Accepted":
+        raise Refusal("AlreadySubmitted", "You have already answered this item.")
+    return assignment
+
+
+def submit(
+    state: State, assignment: sqlite3.Row, fields: Mapping[str, Sequence[str]], seconds: float | None = None
+) -> None:
+    """Store the answer to a held assignment.
+
+    An item is accepted early to preload it. The `seconds` that the worker really spent on it move the
+    accept time forward, so that a requester's SubmitTime - AcceptTime is the working time.
+    """
+    hit = hit_of(state, assignment)
+    hit_type = type_of(state, hit.type)
+    worker = assignment["worker"]
+    if state.faults.changes_take_work_back and not qualifies(
+        state, profile_of(state, worker) or {}, hit_type.requirements
+    ):
+        raise Refusal("NotQualified", f"Worker {worker} no longer qualifies for HIT {hit.id}.")
+    began = assignment["accepted"] if seconds is None else max(assignment["accepted"], state.now - seconds)
+    state.run(
+        "UPDATE assignments SET status = 'Submitted', accepted = ?, submitted = ?, auto_approval = ?, "
+        "answer = ? WHERE n = ?",
+        *(began, state.now, state.now + hit_type.auto_approval, answer_xml(fields), assignment["n"]),
+    )
+    state.run(
+        "UPDATE workers SET submitted = submitted + 1, awaited = awaited + ? WHERE id = ?",
+        *(assignment["reward"], worker),
+    )
+    hit.pending -= 1
+    hit.unreviewed += 1
+    save(state, hit)
+
+
+def give_back(state: State, assignment: sqlite3.Row) -> None:
+    free_slot(state, assignment, "Returned", state.now + SKIP_SECONDS)
+
+
+def release_all(state: State, worker: str) -> None:
+    """Free whatever a worker who has left still holds. They declined nothing, so they may get it again."""
+    for assignment in held_by(state, worker):
+        free_slot(state, assignment, "Returned")
+
+
+def _take_over_id(state: State, hit: int) -> str | None:
+    freed = state.row(
+        "SELECT id FROM assignments WHERE hit = ? AND status IN (?, ?) AND id IS NOT NULL", hit, *_FREED
+    )
+    if freed is None:
+        return None
+    state.run("UPDATE assignments SET id = NULL WHERE id = ?", freed["id"])
+    return str(freed["id"])
