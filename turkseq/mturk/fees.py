@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from turkseq.jobs.settings import Settings
+
 LARGE_HIT_SLOTS = 10
 
 
@@ -28,3 +30,10 @@ SCHEDULES = {
     "none": Fees(),
     "amazon": Fees(percent=20, minimum=1, large_hit_percent=20, masters_percent=5),
 }
+
+
+def fees_of(settings: Settings) -> Fees:
+    """Amazon always charges its fees. A market at a URL is assumed to, and our own is not, unless set."""
+    if settings.marketplace in ("sandbox", "production"):
+        return SCHEDULES["amazon"]
+    return SCHEDULES[settings.fees or ("none" if settings.marketplace == "local" else "amazon")]

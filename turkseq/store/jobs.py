@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -101,6 +102,16 @@ def job_named(store: Store, name: str) -> Job:
 
 def set_state(store: Store, job: Job, state: JobState, reason: str) -> None:
     store.execute("UPDATE jobs SET state = ?, reason = ? WHERE id = ?", [state, reason, job.id])
+
+
+def advance(store: Store, job: Job, state: JobState, reason: str) -> bool:
+    """The daemon's change of state. It yields to whatever an operator did since `job` was read."""
+    with store.transaction():
+        current = job_by_id(store, job.id)
+        decisive = attrgetter("state", "budget", "max_labels", "revision")
+        if unchanged := decisive(current) == decisive(job):
+            set_state(store, job, state, reason)
+    return bool(unchanged)
 
 
 def activate(store: Store, job: Job, now: float) -> None:

@@ -32,3 +32,7 @@ def latest_entries(store: Store, job: int, limit: int | None) -> list[dict[str, 
         [job, -1 if limit is None else limit],
     )
     return [dict(row) for row in rows][::-1]
+
+
+def fees_paid(store: Store, job: int) -> int:
+    return int(store.value("SELECT total(fee) FROM answers WHERE job = ? AND payment = 'paid'", [job]))

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 OPEN = "open"
 WAITING = "waiting for workers"
+COMPLETE = "complete"  # why a job ended when no task wanted another label
 
 
 class Stop(StrEnum):

@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,8 +22,10 @@ class Store:
         self.connection = connect(path, MIGRATIONS, durable=durable)
 
     @classmethod
-    def open(cls, home: Path, *, create: bool = False) -> Self:
+    def open(cls, home: Path, *, create: bool = False, or_empty: bool = False) -> Self:
         if not create and not (home / FILE_NAME).exists():
+            if or_empty:
+                return cls(None)
             raise InputError(
                 f"there are no jobs in {home}. Load one with `turkseq add JOB.toml`, "
                 "or name another state folder with --home or TURKSEQ_HOME."
@@ -41,6 +43,15 @@ class Store:
 
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self.connection)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside see one moment, and block no writer."""
+        self.connection.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.connection.rollback()
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)

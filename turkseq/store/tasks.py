@@ -36,7 +36,9 @@ def task_with_digest(store: Store, job: int, digest: str) -> int | None:
 
 
 def state_counts(store: Store, job: int) -> dict[str, int]:
-    return dict(store.tuples("SELECT state, count(*) FROM tasks WHERE job = ? AND gold = 0 GROUP BY 1", [job]))
+    return dict(
+        store.tuples("SELECT state, count(*) FROM tasks WHERE job = ? AND gold = 0 GROUP BY 1", [job])
+    )
 
 
 def set_task_states(store: Store, job: int, states: Iterable[tuple[int, str]]) -> None:

@@ -1,0 +1,49 @@
+"""Sees to it that slots come off the marketplace after `pause`, `stop` or a lower budget."""
+
+from dataclasses import replace
+
+import click
+
+from turkseq.jobs.errors import TurkseqError
+from turkseq.jobs.settings import Settings
+from turkseq.store.jobs import Job, job_by_id
+from turkseq.store.lock import AlreadyRunning, daemon_lock
+from turkseq.store.store import Store
+
+
+def withdraw_soon(settings: Settings, store: Store, job: Job) -> None:
+    """A running daemon notices within a second. With none, run one cycle here that buys nothing."""
+    try:
+        with daemon_lock(settings.home, wait=0):
+            _wind_down(settings, store, job)
+    except AlreadyRunning:
+        return
+    if slots := job_by_id(store, job.id).slots:
+        click.echo(
+            f"{slots:,} slots stay reserved until the daemon has seen that no more work can come in: "
+            "`turkseq run` collects and pays it.",
+            err=True,
+        )
+
+
+def _wind_down(settings: Settings, store: Store, job: Job) -> None:
+    from turkseq.cli._wiring import connected
+    from turkseq.daemon.context import offline
+    from turkseq.daemon.cycle import NOBODY, Daemon
+    from turkseq.daemon.logs import configure_logs
+    from turkseq.daemon.runner import JobRunner
+
+    configure_logs("error")
+    if not job.slots:
+        JobRunner(offline(store, settings), job).run(NOBODY, buy=False)
+        return
+    try:
+        # Withdrawing is safe anywhere, so go where the HITs are whatever this shell's settings say.
+        with connected(replace(settings, marketplace=store.get("marketplace")), store) as ctx:
+            errors = Daemon(ctx).cycle(buy=False)
+    except TurkseqError as error:
+        errors = [str(error)]
+    if errors:
+        raise TurkseqError(
+            f"the change is stored, but HITs may stay open until the daemon runs: {errors[-1]}"
+        )

@@ -1,0 +1,30 @@
+import click
+
+from turkseq.cli._options import home_option, settings_from
+from turkseq.cli._output import say
+from turkseq.cli._withdrawal import withdraw_soon
+from turkseq.store.jobs import job_named, set_state
+from turkseq.store.states import Stop
+from turkseq.store.store import Store
+
+
+@click.command("stop")
+@click.argument("job")
+@home_option
+def command(job: str, home: str | None) -> None:
+    """End a job with the labels that it has. Work in progress is still collected and paid.
+
+    \b
+    Example:
+      turkseq stop reviews
+    """
+    settings = settings_from(home)
+    with Store.open(settings.home) as store:
+        with store.transaction():
+            found = job_named(store, job)
+            if found.state == "done":
+                say(f"{job} has ended already ({found.reason}).")
+                return
+            set_state(store, found, "stopping", Stop.STOPPED)
+        say(f"Stopping {job}.")
+        withdraw_soon(settings, store, found)

@@ -1,0 +1,69 @@
+from typing import Any
+
+import click
+
+from turkseq.cli._options import home_option, settings_from
+from turkseq.cli._output import json_option, print_json, print_table, say
+from turkseq.jobs.money import format_cents
+from turkseq.store.jobs import Job, all_jobs, job_named
+from turkseq.store.members import members_of
+from turkseq.store.overview import timestamp
+from turkseq.store.store import Store
+
+
+@click.command("workers")
+@click.argument("job", required=False)
+@home_option
+@json_option
+def command(job: str | None, home: str | None, as_json: bool) -> None:
+    """List workers with their estimated accuracy, acceptance, list and earnings.
+
+    `acceptance` is the Jeffreys upper bound on how often a worker takes work that is open to them.
+
+    \b
+    Example:
+      turkseq workers reviews
+    """
+    with Store.open(settings_from(home).home) as store:
+        jobs = [job_named(store, job)] if job else all_jobs(store)
+        rows = [row for each in jobs for row in _workers(store, each)]
+    if as_json:
+        print_json(rows)
+    elif not rows:
+        say("Nobody has answered yet.")
+    else:
+        keys = ["job", "worker", "name", "labels", "unusable", "accuracy", "acceptance", "list", "earned"]
+        keys = [key for key in keys if any(row[key] is not None for row in rows)]
+        print_table(keys, ([_cell(row[key]) for key in keys] for row in rows))
+
+
+def _cell(value: object) -> object:
+    return f"{value:.2f}" if isinstance(value, float) else value
+
+
+def _workers(store: Store, job: Job) -> list[dict[str, Any]]:
+    import numpy as np
+
+    from turkseq.policy.acceptance import acceptance_bound
+    from turkseq.policy.orders import ANYONE, EXCLUDED
+
+    members = sorted(members_of(store, job.id), key=lambda member: (-member["level"], -member["votes"]))
+    taken, offers = (np.array([member[key] for member in members], np.int64) for key in ("taken", "offers"))
+    return [
+        {
+            "job": job.name,
+            "worker": member["id"],
+            "name": member["name"],
+            "labels": member["votes"],
+            "unusable": member["unusable"],
+            "accuracy": member["accuracy"] and round(member["accuracy"], 3),
+            "offers": member["offers"],
+            "taken": member["taken"],
+            "acceptance": round(bound, 3),
+            "level": member["level"],
+            "list": {EXCLUDED: "excluded", ANYONE: "open"}.get(member["level"], f"level {member['level']}"),
+            "earned": format_cents(member["earned"]),
+            "last_seen": timestamp(member["last_seen"]),
+        }
+        for member, bound in zip(members, acceptance_bound(taken, offers).tolist(), strict=True)
+    ]

@@ -1,0 +1,136 @@
+"""What every step of the cycle works with, and the loop that keeps one failure from stopping the rest."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import structlog
+
+from turkseq.daemon.timing import Timing
+from turkseq.jobs.settings import Settings
+from turkseq.jobs.venue import Venue
+from turkseq.mturk.client import make_client
+from turkseq.mturk.errors import MarketError, Unavailable
+from turkseq.mturk.fees import fees_of
+from turkseq.mturk.gateway import Gateway
+from turkseq.store import hits
+from turkseq.store.health import note_problem
+from turkseq.store.jobs import Job, digest
+from turkseq.store.store import Store
+from turkseq.store.tasks import task_at
+
+log = structlog.get_logger("turkseq")
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BATCH = 100  # calls whose results share one commit
+_OUTAGE = 3  # calls in a row with no verdict
+
+
+class Interrupted(Exception):
+    """The process is shutting down."""
+
+
+@dataclass
+class Context:
+    store: Store
+    gateway: Gateway
+    settings: Settings
+    venue: Venue | None = None
+    rng: random.Random = field(default_factory=random.Random)
+    on_progress: Callable[[], None] = lambda: None  # may raise Interrupted
+    errors: list[str] = field(default_factory=list)  # of the current cycle
+    short_of_funds: bool = False
+
+    def __post_init__(self) -> None:
+        self.timing = Timing.of(self.settings)
+        self.fees = fees_of(self.settings)
+        self.home_id: str = self.store.get("home_id")
+
+    def now(self) -> float:
+        return self.gateway.now()
+
+    def slot_cost(self, job: Job) -> int:
+        return job.spec.reward + self.fees.reserved(job.spec.reward)
+
+    def save(self, job: Job, hit: hits.Hit) -> None:
+        hits.save(self.store, hit, self.slot_cost(job), self.now())
+
+    def annotation(self, job: Job, task_digest: str) -> str:
+        return f"turkseq/{self.home_id}/{job.tag}/{task_digest}"
+
+    def token(self, *parts: object) -> str:
+        """Drawn from the state folder's random id, so a restored backup repeats a token, not a purchase."""
+        return digest(self.home_id, *parts)
+
+    def notice(self, message: str) -> None:
+        """Tell the operator of something that the daemon has dealt with."""
+        log.warning("problem", message=message)
+        note_problem(self.store, message, self.now())
+
+    def fail(self, message: str) -> None:
+        """Report something that is still wrong, and that makes this cycle unhealthy."""
+        self.errors.append(message)
+        self.notice(message)
+
+    def about(self, job: Job, task: int) -> str:
+        return f"job {job.name}, task {task_at(self.store, job.id, task).item.id}"
+
+    def each(
+        self,
+        items: Sequence[T],
+        call: Callable[[T], R],
+        succeeded: Callable[[T, R], None],
+        failed: Callable[[T, MarketError], None],
+    ) -> None:
+        """Call the marketplace for each item, outside any transaction, then record the outcomes in one.
+
+        A crash before that commit is safe, as each call is either repeatable or has a stored intent.
+        """
+        silent = 0
+        for start in range(0, len(items), _BATCH):
+            outcomes: list[tuple[T, R | MarketError]] = []
+            try:
+                for item in items[start : start + _BATCH]:
+                    self.on_progress()
+                    try:
+                        outcomes.append((item, call(item)))
+                        silent = 0
+                    except MarketError as error:
+                        outcomes.append((item, error))
+                        silent = silent + 1 if isinstance(error, Unavailable) else 0
+                        if silent == _OUTAGE:
+                            raise
+            except (Unavailable, Interrupted):
+                self._record(outcomes, succeeded, failed)
+                raise
+            self._record(outcomes, succeeded, failed)
+
+    def _record(
+        self,
+        outcomes: list[tuple[T, R | MarketError]],
+        succeeded: Callable[[T, R], None],
+        failed: Callable[[T, MarketError], None],
+    ) -> None:
+        with self.store.transaction():
+            for item, outcome in outcomes:
+                if isinstance(outcome, MarketError):
+                    failed(item, outcome)
+                else:
+                    succeeded(item, outcome)
+
+    def each_hit(self, job: Job, chosen: Sequence[hits.Hit], call: Callable[[hits.Hit], None]) -> None:
+        """For calls that update the HIT in memory as they go: it is saved whatever the outcome."""
+
+        def failed(hit: hits.Hit, error: MarketError) -> None:
+            self.fail(f"{self.about(job, hit.task)}: {error}")
+            self.save(job, hit)
+
+        self.each(chosen, call, lambda hit, _: self.save(job, hit), failed)
+
+
+def offline(store: Store, settings: Settings) -> Context:
+    """For deciding without acting: this context's client has no market behind it."""
+    return Context(store, Gateway(make_client("local"), "local"), settings)

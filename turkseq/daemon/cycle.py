@@ -1,0 +1,131 @@
+"""The cycle: recover, collect, infer, plan, act. The store is the truth, and any step may be cut short."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from turkseq.daemon.adopt import adopt
+from turkseq.daemon.collect import collect, park
+from turkseq.daemon.context import Context, Interrupted, log
+from turkseq.daemon.intents import recover
+from turkseq.daemon.pay import pay
+from turkseq.daemon.runner import JobRunner
+from turkseq.jobs.errors import InputError, TurkseqError
+from turkseq.jobs.venue import Presence
+from turkseq.mturk.client import unreachable
+from turkseq.mturk.errors import Refused, Unavailable
+from turkseq.store.hits import hit_with_id
+from turkseq.store.jobs import Job, all_jobs, job_by_id, unsettled_jobs
+from turkseq.store.members import set_names
+from turkseq.store.store import Store
+
+NOBODY = Presence(frozenset(), frozenset())
+
+_CROWDED_ACCOUNT = 300  # reviewable HITs of other programs, past which listing by HIT type is cheaper
+
+
+def check_binding(store: Store, marketplace: str) -> None:
+    bound = store.get("marketplace")
+    if bound not in (None, marketplace):
+        raise InputError(
+            f"this state folder's HITs are on the marketplace {bound!r}, but TURKSEQ_MARKETPLACE is "
+            f"{marketplace!r}. Set it back, or use another state folder (--home)."
+        )
+
+
+def greet(ctx: Context) -> None:
+    """Fail early on a marketplace that has never answered. For one that has, silence is an outage."""
+    if ctx.store.get("marketplace") is None:
+        try:
+            ctx.gateway.balance()
+        except Refused as error:
+            raise unreachable(ctx.settings.marketplace, error) from error
+
+
+@dataclass
+class Daemon:
+    ctx: Context
+    _runners: dict[int, JobRunner] = field(default_factory=dict)
+    _adopted_with: int | None = None  # how many tasks were loaded at the last adoption
+    _strays: int = 0
+    _crowded: bool = False
+    _names: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_binding(self.ctx.store, self.ctx.settings.marketplace)
+
+    @property
+    def all_done(self) -> bool:
+        return not unsettled_jobs(self.ctx.store)
+
+    def cycle(self, *, buy: bool = True) -> list[str]:
+        """Returns what went wrong with single jobs or HITs. Raises Unavailable in an outage."""
+        ctx = self.ctx
+        ctx.errors = []
+        self._adopt()
+        reviewable = self._reviewable()
+        jobs = {job.id: job for job in unsettled_jobs(ctx.store)}
+        jobs |= {job: job_by_id(ctx.store, job) for job in reviewable.keys() - jobs.keys()}
+        self._runners = {i: self._runners.get(i) or JobRunner(ctx, job) for i, job in jobs.items()}
+        order = sorted(jobs)
+        ctx.rng.shuffle(order)  # jobs share the spending rate and the balance
+        for job in order:
+            with self._isolated(jobs[job]):
+                self._serve(self._runners[job], reviewable[job], buy)
+        self._copy_names()
+        return ctx.errors
+
+    def _serve(self, runner: JobRunner, reviewable: list[str], buy: bool) -> None:
+        ctx, job = self.ctx, runner.refresh()
+        if job.list_qualification is not None and (buy or job.state != "active"):
+            recover(ctx, job, runner.lists)
+        hits = [hit for hit_id in reviewable if (hit := hit_with_id(ctx.store, hit_id)) and not hit.token]
+        collect(ctx, job, hits, someone_waits=bool(self._presence().idle))
+        pay(ctx, job)
+        runner.run(self._presence(), buy=buy)
+        park(ctx, job, reviewable)
+
+    @contextmanager
+    def _isolated(self, job: Job) -> Iterator[None]:
+        try:
+            yield
+        except (Unavailable, Interrupted):
+            raise
+        except TurkseqError as error:
+            self.ctx.fail(f"job {job.name}: {error}")
+        except Exception as error:
+            log.exception("job failed", job=job.name)
+            del self._runners[job.id]  # its memory may be half updated
+            self.ctx.fail(f"job {job.name}: {type(error).__name__}: {error}")
+
+    def _presence(self) -> Presence:
+        return self.ctx.venue.presence() if self.ctx.venue else NOBODY
+
+    def _adopt(self) -> None:
+        """At start, and again when new items might be the ones that stray HITs belong to."""
+        if self._adopted_with is None or self._strays:
+            loaded = sum(job.n_tasks for job in all_jobs(self.ctx.store))
+            if loaded != self._adopted_with:
+                self._strays = adopt(self.ctx)
+                self._adopted_with = loaded
+
+    def _reviewable(self) -> dict[int, list[str]]:
+        ctx = self.ctx
+        types = (
+            [t for runner in self._runners.values() for t in runner.types_in_use()] if self._crowded else []
+        )
+        listed = [i for t in types for i in ctx.gateway.reviewable(t)] if types else ctx.gateway.reviewable()
+        by_job, foreign = defaultdict(list), 0
+        for hit_id in dict.fromkeys(listed):
+            if hit := hit_with_id(ctx.store, hit_id):
+                by_job[hit.job].append(hit_id)
+            else:
+                foreign += 1
+        self._crowded |= foreign > _CROWDED_ACCOUNT
+        return by_job
+
+    def _copy_names(self) -> None:
+        if self.ctx.venue and (names := dict(self.ctx.venue.names())) != self._names:
+            set_names(self.ctx.store, dict(names.items() - self._names.items()))
+            self._names = names

@@ -1,0 +1,191 @@
+"""Paying calls. Each is stored and reserved before it is made, and followed until its outcome is known."""
+
+from collections.abc import Sequence
+
+from turkseq.daemon import spending
+from turkseq.daemon.adopt import adopt
+from turkseq.daemon.collect import schedule_check
+from turkseq.daemon.context import Context, log
+from turkseq.daemon.observe import observe
+from turkseq.daemon.timing import HIT_LIFETIME, TOKEN_TRUSTED_FOR, is_due
+from turkseq.jobs.clock import DAY
+from turkseq.jobs.spec import LABEL_CAP
+from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused
+from turkseq.mturk.lists import Lists
+from turkseq.mturk.question import render_question
+from turkseq.policy.orders import Order
+from turkseq.store.hits import Hit, hits_of_task, live_hits
+from turkseq.store.jobs import Job, job_by_id
+from turkseq.store.states import Stop
+from turkseq.store.tasks import close_task, task_at
+
+_MOST_REFUSALS = 8
+
+
+def place(ctx: Context, job: Job, lists: Lists, orders: Sequence[Order]) -> None:
+    for audience in sorted({order.audience for order in orders}):
+        lists.type_for(audience)  # a type that the marketplace refuses should hold no money
+    if intents := reserve(ctx, job, orders):
+        log.info("ordered", job=job.name, hits=len(intents))
+        _deliver(ctx, job, lists, intents, retry=False)
+
+
+def reserve(ctx: Context, job: Job, orders: Sequence[Order]) -> list[Hit]:
+    """Write an intent for each order in turn, as far as the money allows."""
+    now, cost, intents = ctx.now(), ctx.slot_cost(job), []
+    most = spending.affordable(ctx, job.name, cost, LABEL_CAP * len(orders))
+    with ctx.store.transaction():
+        job = job_by_id(ctx.store, job.id)  # under the lock, so a new budget or a pause counts at once
+        if job.state != "active":
+            return []
+        left = job.labels_left(cost)
+        left = most if left is None else min(left, most)
+        added = 0
+        for order in orders:
+            history = hits_of_task(ctx.store, job.id, order.task)
+            hit = history[-1] if history and history[-1].state != "gone" else Hit(job=job.id, task=order.task)
+            if hit.token is not None or hit.state == "closing":
+                continue
+            # Reviving a HIT reopens all of its unfilled slots, so those count first.
+            wanted = max(hit.slots, hit.answered + hit.held + min(order.labels, left - added))
+            more = wanted - hit.answered - hit.held
+            if not 0 < more <= left - added:
+                continue
+            added += more
+            deleted = sum(earlier.state == "gone" for earlier in history)
+            hit.token = ctx.token(job.tag, task_at(ctx.store, job.id, hit.task).digest, deleted, hit.slots)
+            hit.wanted_slots, hit.wanted_audience = wanted, order.audience
+            hit.sent_at = hit.waiting_since = now
+            hit.check_at, hit.refusals = 0, 0
+            ctx.save(job, hit)
+            intents.append(hit)
+        spending.count(ctx, added * cost)
+    return intents
+
+
+def recover(ctx: Context, job: Job, lists: Lists) -> None:
+    """Send again each intent that is still wanted and safe to repeat; find out what became of the others."""
+    now = ctx.now()
+    intents = [hit for hit in live_hits(ctx.store, job.id) if hit.token is not None]
+    buying = (
+        job.state == "active" and not ctx.short_of_funds and (job.labels_left(ctx.slot_cost(job)) or 0) >= 0
+    )
+    again, abandoned = [], []
+    for hit in intents:
+        if buying and hit.refusals < _MOST_REFUSALS and 0 <= now - hit.waiting_since < TOKEN_TRUSTED_FOR:
+            if is_due(hit.check_at, now):
+                again.append(hit)
+        elif hit.sent_at is None or abs(now - hit.sent_at) >= ctx.timing.lag:
+            abandoned.append(hit)
+    if again:
+        ctx.rng.shuffle(again)
+        with ctx.store.transaction():
+            for hit in again:
+                hit.sent_at = now
+                ctx.save(job, hit)
+        _deliver(ctx, job, lists, again, retry=True)
+    if abandoned:
+        _abandon(ctx, job, abandoned)
+
+
+def _abandon(ctx: Context, job: Job, intents: list[Hit]) -> None:
+    if any(hit.hit_id is None for hit in intents):
+        adopt(ctx)  # the lag has passed, so a HIT that this does not find was never made
+        ids = {hit.id for hit in intents}
+        intents = [hit for hit in live_hits(ctx.store, job.id) if hit.id in ids and hit.token is not None]
+
+    def call(hit: Hit) -> None:
+        if hit.hit_id is not None:
+            observe(hit, ctx.gateway.hit(hit.hit_id), ctx.now())
+            hit.audience = None
+        hit.clear_intent()
+        if hit.refusals >= _MOST_REFUSALS:
+            close_task(ctx.store, job.id, hit.task, Stop.REFUSED)
+
+    ctx.each_hit(job, intents, call)
+
+
+def _deliver(ctx: Context, job: Job, lists: Lists, intents: list[Hit], *, retry: bool) -> None:
+    def call(hit: Hit) -> None:
+        if ctx.short_of_funds:
+            raise NoFunds
+        try:
+            if hit.hit_id is None:
+                _create(ctx, job, lists, hit)
+            else:
+                _extend(ctx, lists, hit, retry)
+        except NoFunds:
+            ctx.short_of_funds = True
+            raise
+
+    def succeeded(hit: Hit, _: None) -> None:
+        hit.clear_intent()
+        hit.checks, hit.waiting_since = 0, ctx.now()
+        schedule_check(ctx, hit)
+        ctx.save(job, hit)
+
+    def failed(hit: Hit, error: MarketError) -> None:
+        hit.sent_at = ctx.now()
+        if isinstance(error, NoFunds):
+            if not retry:  # else an earlier try may have gone through
+                hit.clear_intent()
+        else:
+            if isinstance(error, Refused):
+                hit.check_at = ctx.now() + ctx.timing.back_off(hit.refusals) / 2
+                hit.refusals += 1
+            # A first refusal is normal: for some seconds a new HIT cannot be changed.
+            if hit.refusals != 1:
+                ctx.fail(f"{ctx.about(job, hit.task)}: {error}")
+        ctx.save(job, hit)
+
+    ctx.each(intents, call, succeeded, failed)
+
+
+def _create(ctx: Context, job: Job, lists: Lists, hit: Hit) -> None:
+    assert hit.token
+    assert hit.wanted_slots
+    assert hit.wanted_audience is not None
+    task = task_at(ctx.store, job.id, hit.task)
+    type_id = lists.type_for(hit.wanted_audience)
+    question, annotation = render_question(job.spec, task.item), ctx.annotation(job, task.digest)
+    remote = ctx.gateway.create_hit(type_id, question, annotation, hit.wanted_slots, HIT_LIFETIME, hit.token)
+    hit.audience = hit.wanted_audience if remote and remote.type_id == type_id else None
+    observe(hit, remote, ctx.now())
+
+
+def _extend(ctx: Context, lists: Lists, hit: Hit, retry: bool) -> None:
+    """The calls that open slots come last, so the new audience is in place before anyone can accept."""
+    assert hit.hit_id
+    assert hit.token
+    assert hit.wanted_slots
+    assert hit.wanted_audience is not None
+    hit_id, token, slots, audience = hit.hit_id, hit.token, hit.wanted_slots, hit.wanted_audience
+    gateway, type_id = ctx.gateway, lists.type_for(audience)
+    if retry:
+        remote = gateway.hit(hit_id)
+        observe(hit, remote, ctx.now())
+        if remote is None or hit.state == "gone":
+            return
+        hit.audience = audience if remote.type_id == type_id else None
+    expired = hit.state != "open" and hit.answered < hit.slots
+    try:
+        if hit.parked:
+            gateway.set_parked(hit_id, False)
+            hit.parked = False
+        if hit.audience != audience:
+            gateway.set_type(hit_id, type_id)
+            hit.audience = audience
+        if hit.slots < slots:
+            gateway.add_slots(hit_id, slots - hit.slots, token)
+            hit.slots = slots
+        if expired or hit.expires_at < ctx.now() + DAY:
+            expiry = int(max(ctx.now() + HIT_LIFETIME, hit.expires_at + 1))
+            gateway.set_expiry(hit_id, expiry)
+            hit.expires_at = expiry
+    except (AlreadyDone, Missing):
+        known = hit.slots, hit.expires_at
+        observe(hit, gateway.hit(hit_id), ctx.now())
+        if hit.state != "gone" and (hit.slots, hit.expires_at) == known:
+            raise
+    else:
+        hit.state, hit.seen_closed_at = "open", None

@@ -1,0 +1,13 @@
+"""systemd's notify protocol: one datagram per message."""
+
+import os
+import socket
+from contextlib import suppress
+
+
+def notify(message: str) -> None:
+    """Does nothing outside systemd."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender, suppress(BlockingIOError):
+            sender.setblocking(False)
+            sender.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)

@@ -1,0 +1,26 @@
+"""Approves every stored answer. Workers are paid whatever they answered."""
+
+from turkseq.daemon.context import Context
+from turkseq.daemon.timing import LONGEST_WAIT
+from turkseq.mturk.errors import MarketError, Missing, Refused
+from turkseq.store.answers import Debt, due_debts, postpone, settle
+from turkseq.store.jobs import Job
+
+
+def pay(ctx: Context, job: Job) -> None:
+    def approve(debt: Debt) -> bool:
+        try:
+            return ctx.gateway.approve(debt.assignment_id)
+        except Missing:
+            return (
+                True  # its HIT was deleted, which takes a review first; counting it as paid is the safe side
+            )
+
+    def failed(debt: Debt, error: MarketError) -> None:
+        ctx.fail(f"{ctx.about(job, debt.task)}: {error}")
+        if isinstance(error, Refused):
+            postpone(ctx.store, debt, ctx.now() + ctx.timing.back_off(2))
+
+    debts = due_debts(ctx.store, job.id, ctx.now(), LONGEST_WAIT)
+    ctx.rng.shuffle(debts)
+    ctx.each(debts, approve, lambda debt, paid: settle(ctx.store, debt, paid, ctx.now()), failed)

@@ -1,0 +1,36 @@
+"""What the next cycle would post, worked out on a copy of the store with no marketplace."""
+
+from typing import Any
+
+from turkseq.daemon import intents
+from turkseq.daemon.context import offline
+from turkseq.daemon.cycle import NOBODY, check_binding
+from turkseq.daemon.runner import JobRunner
+from turkseq.jobs.money import format_cents
+from turkseq.jobs.settings import Settings
+from turkseq.mturk.lists import audience_name
+from turkseq.store.jobs import unsettled_jobs
+from turkseq.store.store import Store
+from turkseq.store.tasks import task_at
+
+
+def preview(store: Store, settings: Settings) -> list[dict[str, Any]]:
+    check_binding(store, settings.marketplace)
+    rows = []
+    with Store(None) as copy:
+        store.connection.backup(copy.connection)
+        ctx = offline(copy, settings)
+        for job in unsettled_jobs(copy):
+            _, decision = JobRunner(ctx, job).decide(NOBODY)
+            for hit in intents.reserve(ctx, job, decision.orders):
+                rows.append(
+                    {
+                        "job": job.name,
+                        "task": task_at(copy, job.id, hit.task).item.id,
+                        "action": "extend" if hit.hit_id else "create",
+                        "open_slots": hit.held,
+                        "audience": audience_name(hit.wanted_audience),
+                        "reserved": format_cents(hit.reserved),
+                    }
+                )
+    return rows

@@ -1,0 +1,164 @@
+"""One job's part of the cycle: infer, plan and act, and the job's own ending."""
+
+import numpy as np
+
+from turkseq.daemon import intents, slots, steering
+from turkseq.daemon.context import Context, log
+from turkseq.daemon.crew import Crew, Group
+from turkseq.daemon.planner import Decision, Planner
+from turkseq.daemon.view import CODE, JobView
+from turkseq.jobs.clock import DAY
+from turkseq.jobs.spec import LABEL_CAP
+from turkseq.jobs.venue import Presence
+from turkseq.mturk.lists import Lists
+from turkseq.policy.orders import ANYONE
+from turkseq.store.answers import count_since, has_debts, problems_of_latest
+from turkseq.store.hits import live_hits, with_more_unfilled
+from turkseq.store.jobs import Job, JobState, advance, job_by_id
+from turkseq.store.states import COMPLETE, OPEN, WAITING, Stop
+
+# The window of open slots follows demand. It is capped at a share of the job, because a label ordered
+# before the earlier ones are in is chosen blind.
+_SMALLEST_WINDOW = 20
+_WINDOW_SHARE = 0.05
+_IDLE_WINDOW = 100  # the most that stays open while nobody is working
+_SLOTS_PER_PERSON = 4
+_HUNGER_SECONDS = 60  # how long a worker who ran out of work is catered for
+
+_UNFINISHED = [CODE[OPEN], CODE[WAITING]]
+_ANSWERS_TO_JUDGE = 20  # a job pauses itself when most of this many answers are unusable
+
+
+class JobRunner:
+    def __init__(self, ctx: Context, job: Job) -> None:
+        self._ctx = ctx
+        self.job = job
+        self.view = JobView(ctx.store, job)
+        self._lists: Lists | None = None
+        self._offers = steering.Offers()
+        self._grants_reloaded = job.list_qualification is None and not job.labels
+        self._ran_out_at: dict[str, float] = {}
+
+    @property
+    def lists(self) -> Lists:
+        if self._lists is None:
+            self._lists = steering.open_lists(self._ctx, self.job)
+        return self._lists
+
+    def types_in_use(self) -> list[str]:
+        if self.job.list_qualification is None:
+            return []
+        audiences = {hit.audience or ANYONE for hit in live_hits(self._ctx.store, self.job.id)}
+        return [self.lists.type_for(audience) for audience in sorted(audiences)]
+
+    def refresh(self) -> Job:
+        self.job = job_by_id(self._ctx.store, self.job.id)
+        return self.job
+
+    def run(self, presence: Presence, *, buy: bool) -> None:
+        ctx = self._ctx
+        planner, decision = self.decide(presence)
+        job = self.job
+        if job.state == "active" and buy:
+            self._steer(planner.crew)
+            if decision.widen:
+                slots.widen(ctx, job, self.lists, decision.widen)
+            if decision.orders:
+                intents.place(ctx, job, self.lists, decision.orders)
+            self._offers.tick(ctx, job, self.view, planner.crew, planner.live)
+        slots.withdraw(ctx, job, decision.withdraw)
+
+        ended = job.state in ("stopping", "done") and not planner.live and not has_debts(ctx.store, job.id)
+        with ctx.store.transaction():
+            if ended and advance(ctx.store, job, "done", job.reason or COMPLETE):
+                unfinished = np.isin(decision.states, _UNFINISHED)
+                decision.states[unfinished] = CODE.get(job.reason or COMPLETE, CODE[Stop.NOT_WORTH_IT])
+                log.info("job done", job=job.name, reason=job.reason, labels=job.labels, paid_cents=job.paid)
+            self.view.store_states(decision.states)
+
+    def decide(self, presence: Presence) -> tuple[Planner, Decision]:
+        """Everything short of calling the marketplace."""
+        ctx = self._ctx
+        # One snapshot, since `add` may be writing tasks, workers and votes.
+        with ctx.store.snapshot():
+            crew = Crew(ctx, self.refresh().id, presence)
+            news = self.view.catch_up(self.job, crew)
+        planner = self._planner(crew)
+        if self.job.state == "active":
+            if news and self._mostly_unusable():
+                self._pause()
+            elif self.job.spec.deadline is not None and ctx.now() >= self.job.spec.deadline:
+                self._change_state("stopping", Stop.DEADLINE)
+        if self.job.state != "active":
+            return planner, planner.wind_down()
+
+        window, hungry = self._window(crew), self._hungry(crew, presence)
+        decision = planner.decide(window, hungry)
+        if decision.exhausted and not self.view.fully_fitted:
+            self.view.fit_fully()  # fresh beliefs about workers may reopen tasks
+            planner = self._planner(crew)
+            decision = planner.decide(window, hungry)
+        if decision.exhausted and (reason := self._reason_to_end(planner, decision)):
+            self._change_state("stopping", reason)
+            return planner, planner.wind_down()
+        return planner, decision
+
+    def _planner(self, crew: Crew) -> Planner:
+        ctx, job = self._ctx, self.job
+        live = live_hits(ctx.store, job.id)
+        left = job.labels_left(ctx.slot_cost(job))
+        unaffordable = with_more_unfilled(ctx.store, job.id, left) if left and 0 < left < LABEL_CAP else []
+        planner = Planner(job, self.view, crew, live, left, unaffordable, ctx.timing, ctx.now())
+        steering.store_standing(ctx, job, crew, planner.rank_workers(), self.view.buyer.beliefs.accuracy)
+        return planner
+
+    def _reason_to_end(self, planner: Planner, decision: Decision) -> str | None:
+        real = ~self.view.gold
+        states, left = decision.states[real], planner.labels_left
+        broke = left is not None and left <= 0 and not planner.pending[real].any()
+        if broke or CODE[WAITING] not in states:
+            return Stop.BUDGET if left is not None and np.isin(states, _UNFINISHED).any() else COMPLETE
+        quiet_since = max(planner.crew.last_answer_at, self.job.active_since)
+        return Stop.NO_WORKERS if planner.now - quiet_since >= self.job.spec.wait_days * DAY else None
+
+    def _change_state(self, state: JobState, reason: str) -> None:
+        advance(self._ctx.store, self.job, state, reason)
+        self.refresh()
+
+    def _mostly_unusable(self) -> bool:
+        problems = problems_of_latest(self._ctx.store, self.job.id, self.job.active_since, _ANSWERS_TO_JUDGE)
+        return sum(problem is not None for problem in problems) > 0.6 * _ANSWERS_TO_JUDGE
+
+    def _pause(self) -> None:
+        self._change_state("paused", Stop.UNUSABLE)
+        self._ctx.notice(
+            f"job {self.job.name} paused itself: most of its latest answers name no class. "
+            f"Check its items and template, then run `turkseq resume {self.job.name}`."
+        )
+
+    def _window(self, crew: Crew) -> int:
+        ctx = self._ctx
+        most = ctx.settings.max_open_slots
+        cap = max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * self.job.n_tasks))
+        # With wake-ups a cycle follows each answer within seconds, so few slots need to be in stock.
+        horizon = min(ctx.timing.poll, 2.0) if crew.present else ctx.timing.poll
+        demand = count_since(ctx.store, self.job.id, ctx.now() - 3 * horizon, most)
+        return min(most, min(cap, max(_IDLE_WINDOW, demand)) + _SLOTS_PER_PERSON * len(crew.present))
+
+    def _hungry(self, crew: Crew, presence: Presence) -> Group:
+        now = self._ctx.now()
+        self._ran_out_at |= dict.fromkeys(presence.idle, now)
+        self._ran_out_at = {
+            worker: at
+            for worker, at in self._ran_out_at.items()
+            if worker in presence.present and now - at < _HUNGER_SECONDS
+        }
+        return crew.idle or crew.group(frozenset(self._ran_out_at))
+
+    def _steer(self, crew: Crew) -> None:
+        if not crew.last_answer_at:
+            return
+        if not self._grants_reloaded:
+            steering.reload_grants(self._ctx, self.job, self.lists, crew)
+            self._grants_reloaded = True
+        steering.sync_grants(self._ctx, self.job, self.lists, crew, has_gold=bool(self.view.gold.any()))

@@ -1,0 +1,148 @@
+"""The long-running process: schedules cycles, backs off through outages, and stops cleanly."""
+
+import queue
+import signal
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from apscheduler.events import EVENT_JOB_ERROR, EVENT_JOB_EXECUTED
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from turkseq.daemon.context import Interrupted, log
+from turkseq.daemon.cycle import Daemon
+from turkseq.daemon.notify import notify
+from turkseq.jobs.errors import TurkseqError
+from turkseq.store.health import Pulse, note_problem, write_pulse
+
+_LONGEST_BACK_OFF = 15 * 60
+_WAKE_GAP = 0.2  # between cycles that wake-ups start, so that the worker site gets its share of the process
+_PULSE_GAP = 10.0
+
+_Event = Literal["wake", "finished", "stop"]
+
+
+class Service:
+    def __init__(self, daemon: Daemon) -> None:
+        self.daemon = daemon
+        self.pulse = Pulse(
+            marketplace=daemon.ctx.settings.marketplace, poll_seconds=daemon.ctx.timing.poll, at=time.time()
+        )
+        self._events: queue.SimpleQueue[_Event] = queue.SimpleQueue()  # safe to fill from a signal handler
+        self._stopping = False
+        self._busy = False
+        self._failures = 0
+        self._pinged_at = 0.0
+        daemon.ctx.on_progress = self._progress
+
+    def once(self, *, buy: bool = True) -> None:
+        """Run one cycle and leave its outcome in the pulse. No error ends the process."""
+        store = self.daemon.ctx.store
+        try:
+            errors = self.daemon.cycle(buy=buy)
+        except Interrupted:
+            return
+        except Exception as error:
+            expected = isinstance(error, TurkseqError | sqlite3.OperationalError)
+            self.pulse.error = str(error) if expected else f"{type(error).__name__}: {error}"
+            self._failures += 1
+            log.error("cycle failed", message=self.pulse.error, exc_info=not expected)
+        else:
+            self.pulse.error = errors[-1] if errors else None
+            self.pulse.cycle_finished_at = time.time()
+            self._failures = 0
+        with suppress(sqlite3.OperationalError), store.transaction():  # a full disk is in the log already
+            self.pulse.at = time.time()
+            write_pulse(store, self.pulse)
+            if self._failures and self.pulse.error:
+                note_problem(store, self.pulse.error, self.pulse.at)
+
+    def run(self, *, until_done: bool) -> None:
+        ctx = self.daemon.ctx
+        scheduler = BackgroundScheduler(timezone=UTC)
+        scheduler.add_listener(lambda _: self._events.put("finished"), EVENT_JOB_EXECUTED | EVENT_JOB_ERROR)
+        job = scheduler.add_job(
+            self._scheduled, "interval", [until_done], seconds=ctx.timing.poll, misfire_grace_time=None
+        )
+
+        def start_in(seconds: float) -> None:
+            job.modify(next_run_time=datetime.now(UTC) + timedelta(seconds=seconds))
+
+        if ctx.venue:
+            ctx.venue.on_activity(lambda: self._events.put("wake"))
+        write_pulse(ctx.store, self.pulse)
+        with self._signals():
+            scheduler.start()
+            notify("READY=1")
+            log.info("started", marketplace=ctx.settings.marketplace, home=str(ctx.settings.home))
+            try:
+                self._supervise(start_in)
+            finally:
+                self._stopping = True
+                notify("STOPPING=1")
+                scheduler.shutdown()  # waits for the cycle, which ends at its next call
+        log.info("stopped")
+
+    def _scheduled(self, until_done: bool) -> None:
+        self._busy = True
+        self.once()
+        if until_done and not self._failures and self.daemon.all_done:
+            self._events.put("stop")
+
+    def _supervise(self, start_in: Callable[[float], None]) -> None:
+        """Moves the next cycle earlier for a wake-up and later for an outage."""
+        poll, woken, edits = self.daemon.ctx.timing.poll, False, self._edits()
+        due = finished = time.monotonic()
+        start_in(0)
+        while True:
+            event = None
+            with suppress(queue.Empty):
+                event = self._events.get(timeout=0.5)
+            now = time.monotonic()
+            if event == "stop":
+                return
+            woken |= event == "wake"
+            if event == "finished":
+                self._busy, finished = False, now
+                due = now + max(poll, min(poll * 2 ** min(self._failures, 20), _LONGEST_BACK_OFF))
+                start_in(due - now)
+            if self._busy:
+                continue  # the cycle feeds the watchdog itself, so a hung one is noticed
+            self._ping()
+            if event is None:
+                edits, before = self._edits(), edits
+                woken |= edits != before
+            # The scheduler goes by the wall clock, which may have been set back.
+            if (woken and not self._failures) or now > due + 1:
+                woken, due = False, max(now, min(due, finished + _WAKE_GAP))
+                start_in(due - now)
+
+    def _edits(self) -> int:
+        """Changes whenever another process, such as `turkseq add`, writes to the store."""
+        return int(self.daemon.ctx.store.value("PRAGMA data_version"))
+
+    def _ping(self) -> None:
+        if time.monotonic() - self._pinged_at >= 1:
+            self._pinged_at = time.monotonic()
+            notify("WATCHDOG=1")
+
+    def _progress(self) -> None:
+        if self._stopping:
+            raise Interrupted
+        self._ping()
+        if abs(time.time() - self.pulse.at) > _PULSE_GAP:
+            self.pulse.at = time.time()
+            write_pulse(self.daemon.ctx.store, self.pulse)
+
+    @contextmanager
+    def _signals(self) -> Iterator[None]:
+        numbers = (signal.SIGTERM, signal.SIGINT)
+        previous = [signal.signal(number, lambda *_: self._events.put("stop")) for number in numbers]
+        try:
+            yield
+        finally:
+            for number, handler in zip(numbers, previous, strict=True):
+                signal.signal(number, handler)

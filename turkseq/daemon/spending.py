@@ -1,0 +1,46 @@
+"""Two limits above every job's budget: the spending rate, and the marketplace's balance."""
+
+from turkseq.daemon.context import Context
+from turkseq.jobs.money import format_cents
+
+_KEY = "reserved_by_minute"
+
+
+def _last_hour(ctx: Context) -> dict[str, int]:
+    minute = ctx.now() // 60
+    return {at: cents for at, cents in (ctx.store.get(_KEY) or {}).items() if abs(minute - int(at)) <= 60}
+
+
+def _slots_allowed(ctx: Context, slot_cost: int) -> int | None:
+    """How many slots the spending rate allows now; None for unpaid work."""
+    if not slot_cost:
+        return None
+    return max(0, ctx.settings.max_spend_per_hour - sum(_last_hour(ctx).values())) // slot_cost
+
+
+def count(ctx: Context, cents: int) -> None:
+    if cents:
+        minutes, minute = _last_hour(ctx), str(int(ctx.now() // 60))
+        minutes[minute] = minutes.get(minute, 0) + cents
+        ctx.store.set(_KEY, minutes)
+
+
+def affordable(ctx: Context, job_name: str, slot_cost: int, wanted: int) -> int:
+    """How many of the wanted slots both limits allow. When that is none, the operator is told why."""
+    allowed = _slots_allowed(ctx, slot_cost)
+    if allowed == 0:
+        ctx.notice(
+            f"job {job_name} is held back by the limit of {format_cents(ctx.settings.max_spend_per_hour)} "
+            "an hour (TURKSEQ_MAX_SPEND_PER_HOUR)"
+        )
+    if ctx.short_of_funds and slot_cost:
+        balance = ctx.gateway.balance()
+        if balance < slot_cost:
+            ctx.fail(
+                f"job {job_name} waits for funds: the marketplace's balance is {format_cents(balance)} "
+                f"and a label costs {format_cents(slot_cost)}"
+            )
+            return 0
+        wanted = min(wanted, balance // slot_cost)
+    ctx.short_of_funds = False
+    return wanted if allowed is None else min(wanted, allowed)

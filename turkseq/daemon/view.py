@@ -1,0 +1,126 @@
+"""What the daemon keeps in memory about one job. All of it follows from the store, by catching up."""
+
+import numpy as np
+
+from turkseq.daemon.crew import Crew, Group
+from turkseq.inference.votes import BoolArray, IntArray
+from turkseq.policy.buyer import Buyer
+from turkseq.store.answers import answers_after, last_problem
+from turkseq.store.jobs import Job
+from turkseq.store.states import OPEN, WAITING, Stop
+from turkseq.store.store import Store
+from turkseq.store.tasks import closed_tasks, known_answers, set_task_states
+from turkseq.store.votes import load_tasks, load_votes
+
+STATES: list[str] = [OPEN, WAITING, *Stop]
+CODE = {state: code for code, state in enumerate(STATES)}
+
+_UNUSABLE_TO_STOP = 2
+_PROBLEM_STOPS: dict[str | None, Stop] = {"cannot tell": Stop.CANNOT_TELL, "broken item": Stop.BROKEN}
+
+
+class JobView:
+    def __init__(self, store: Store, job: Job) -> None:
+        self._store = store
+        self._job = job.id
+        self.buyer = Buyer(job.spec, len(job.spec.classes))
+        self.gold: BoolArray = np.zeros(0, np.bool_)
+        self.answered: IntArray = np.zeros(0, np.int64)  # paid answers, usable or not
+        self.passed_over: BoolArray = np.zeros(
+            0, np.bool_
+        )  # offered to all, and left while other work was done
+        self.vote_task: IntArray = np.zeros(0, np.int64)
+        self.vote_worker: IntArray = np.zeros(0, np.int64)
+        self.fully_fitted = False
+        self._states: IntArray = np.zeros(0, np.int64)
+        self._closed: list[tuple[int, str]] = []
+        self._known: list[tuple[int, int]] = []
+        self._unusable: IntArray = np.zeros((2, 0), np.int64)  # tasks above their workers
+        self._unusable_stops: dict[int, int] = {}
+        self._revision = -1
+        self._n_workers = 0
+        self._last_answer = 0
+
+    def __len__(self) -> int:
+        return len(self.gold)
+
+    def catch_up(self, job: Job, crew: Crew) -> bool:
+        """Feed the engine what is new in the store. Returns whether there was anything."""
+        changed = job.revision != self._revision and self._read_tasks(job)
+        changed |= self._read_votes(crew)
+        if answers := answers_after(self._store, self._job, self._last_answer):
+            ids, tasks = np.array(answers).T
+            self._last_answer = int(ids.max())
+            np.add.at(self.answered, tasks, 1)
+            self.passed_over[tasks] = False
+        if changed:
+            self.buyer.infer()
+            self.fully_fitted = False
+        return changed
+
+    def fit_fully(self) -> None:
+        self.buyer.infer(full=True)
+        self.fully_fitted = True
+
+    def _read_tasks(self, job: Job) -> bool:
+        self._revision = job.revision
+        self._closed = closed_tasks(self._store, job.id)
+        added = load_tasks(self._store, job, len(self))
+        if count := len(added.states):
+            states = np.array([CODE[state] for state in added.states])
+            self.buyer.add_tasks(count, added.priors)
+            self.gold = np.append(self.gold, added.gold)
+            self.answered = np.append(self.answered, np.zeros(count, np.int64))
+            self.passed_over = np.append(self.passed_over, states == CODE[WAITING])
+            self._states = np.append(self._states, states)
+        known = known_answers(self._store, job.id)
+        if learned := known != self._known:
+            self._known = known
+            self.buyer.know(*np.array(known, np.int64).reshape(-1, 2).T)
+        return bool(count) or learned
+
+    def _read_votes(self, crew: Crew) -> bool:
+        votes = load_votes(self._store, self._job, len(self.vote_task))
+        if not len(votes.task):
+            return False
+        self.buyer.observe(*votes)
+        self.vote_task = np.append(self.vote_task, votes.task)
+        self.vote_worker = np.append(self.vote_worker, votes.worker)
+        unusable = votes.label < 0
+        self._unusable = np.append(self._unusable, [votes.task[unusable], votes.worker[unusable]], axis=1)
+        newcomers = np.arange(self._n_workers, len(crew.ids))
+        if len(returning := newcomers[crew.past_votes[newcomers] > 0]):
+            self.buyer.remember(returning, crew.past_skill[returning], crew.past_votes[returning])
+        if len(newcomers) and self._n_workers:
+            self.passed_over[:] = False
+        self._n_workers = len(crew.ids)
+        return True
+
+    def answered_by_all(self, group: Group) -> BoolArray:
+        size = len(group)
+        if not size or group.strangers or size > self.answered.max(initial=0):
+            return np.zeros(len(self), np.bool_)
+        counts = np.bincount(self.vote_task[group.members[self.vote_worker]], minlength=len(self))
+        return np.asarray(counts == size)
+
+    def forced_stops(self, crew: Crew, label_cap: int) -> IntArray:
+        """Per task, the code of a reason to stop that overrides the policy, or 0."""
+        stops = np.where(self.answered >= label_cap, CODE[Stop.LABEL_CAP], 0)
+        tasks, workers = self._unusable
+        # A barred worker's non-answers say nothing about the item.
+        spoiled, counts = np.unique(tasks[~crew.barred[workers]], return_counts=True)
+        for task in spoiled[counts >= _UNUSABLE_TO_STOP].tolist():
+            if task not in self._unusable_stops:
+                problem = last_problem(self._store, self._job, task)
+                self._unusable_stops[task] = CODE[_PROBLEM_STOPS.get(problem, Stop.UNUSABLE)]
+            stops[task] = self._unusable_stops[task]
+        for task, reason in self._closed:
+            stops[task] = CODE[reason]
+        return stops
+
+    def store_states(self, states: IntArray) -> None:
+        changed = np.flatnonzero(states != self._states)
+        if len(changed):
+            rows = zip(changed.tolist(), (STATES[code] for code in states[changed]), strict=True)
+            set_task_states(self._store, self._job, rows)
+            self._states = states

@@ -1,0 +1,215 @@
+"""Every call that the daemon makes to a marketplace, in the daemon's own terms."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from turkseq.jobs.clock import Clock
+from turkseq.jobs.money import parse_cents
+from turkseq.mturk.client import unreachable
+from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused
+
+if TYPE_CHECKING:
+    from mypy_boto3_mturk import MTurkClient
+
+_HARMLESS_SKEW = 3  # seconds; the Date header holds only whole ones
+_THROTTLE_PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
+_THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException"}
+_BUSINESS_ERRORS = {"RequestError", "ParameterValidationError", "ValidationException"}
+_REFUSALS = (
+    (NoFunds, re.compile("insufficient ?funds", re.I)),
+    (AlreadyDone, re.compile("already ?exists|already been processed|already created|idempotency", re.I)),
+    (Missing, re.compile("does ?not ?exist", re.I)),
+)
+_EXISTING_HIT = re.compile(r'ID "([A-Z0-9]+)"')
+_TIMESTAMP = re.compile(r" \(\d+( s)?\)$")
+
+
+@dataclass(frozen=True)
+class RemoteHit:
+    hit_id: str
+    type_id: str
+    annotation: str
+    status: str
+    slots: int
+    pending: int
+    available: int
+    completed: int
+    expires_at: float
+
+    @property
+    def closed(self) -> bool:
+        """Full or expired, with nobody at work. This is the market's word, so no clock of ours matters."""
+        return self.status in ("Reviewable", "Reviewing") and not self.pending
+
+    @property
+    def most_submitted(self) -> int:
+        """No counter holds submitted work, and `available` may read 0 after expiry: this is a ceiling."""
+        return self.slots - self.pending - self.available
+
+
+class Assignment(NamedTuple):
+    assignment_id: str
+    worker_id: str
+    status: str
+    seconds: float
+    answer: str
+
+
+def _remote(hit: Mapping[str, Any]) -> RemoteHit:
+    return RemoteHit(
+        hit_id=hit["HITId"],
+        type_id=hit["HITTypeId"],
+        annotation=hit.get("RequesterAnnotation", ""),
+        status=hit["HITStatus"],
+        slots=hit["MaxAssignments"],
+        pending=hit.get("NumberOfAssignmentsPending", 0),
+        available=hit.get("NumberOfAssignmentsAvailable", 0),
+        completed=hit.get("NumberOfAssignmentsCompleted", 0),
+        expires_at=hit["Expiration"].timestamp(),
+    )
+
+
+class Gateway:
+    def __init__(
+        self,
+        client: "MTurkClient",
+        marketplace: str,
+        clock: Clock = time.time,
+        sleep: Callable[[float], object] = time.sleep,
+    ) -> None:
+        self.client = client
+        self.marketplace = marketplace
+        self._clock = clock
+        self._sleep = sleep
+        self._skew = 0.0
+
+    def now(self) -> float:
+        """The time on the marketplace, whose clock governs tokens, expiry and the lag of listings."""
+        return self._clock() + self._skew
+
+    def balance(self) -> int:
+        return parse_cents(self.call("get_account_balance")["AvailableBalance"], "the marketplace's balance")
+
+    def hit_type(self, properties: Mapping[str, Any]) -> str:
+        """Equal properties give the same id, so this is safe to repeat."""
+        return str(self.call("create_hit_type", **properties)["HITTypeId"])
+
+    def create_hit(
+        self, type_id: str, question: str, annotation: str, slots: int, lifetime: int, token: str
+    ) -> RemoteHit | None:
+        """The new HIT, or the one that this token made before (None if that has since been deleted)."""
+        try:
+            reply = self.call(
+                "create_hit_with_hit_type",
+                HITTypeId=type_id,
+                Question=question,
+                RequesterAnnotation=annotation,
+                MaxAssignments=slots,
+                LifetimeInSeconds=lifetime,
+                UniqueRequestToken=token,
+            )
+        except AlreadyDone as error:
+            if named := _EXISTING_HIT.search(str(error)):
+                return self.hit(named[1])
+            raise
+        return _remote(reply["HIT"])
+
+    def hit(self, hit_id: str) -> RemoteHit | None:
+        try:
+            return _remote(self.call("get_hit", HITId=hit_id)["HIT"])
+        except Missing:
+            return None
+
+    def all_hits(self) -> Iterator[RemoteHit]:
+        return map(_remote, self.pages("list_hits", "HITs"))
+
+    def reviewable(self, type_id: str | None = None) -> list[str]:
+        filters = {"HITTypeId": type_id} if type_id else {}
+        return [hit["HITId"] for hit in self.pages("list_reviewable_hits", "HITs", **filters)]
+
+    def add_slots(self, hit_id: str, count: int, token: str) -> None:
+        self.call(
+            "create_additional_assignments_for_hit",
+            HITId=hit_id,
+            NumberOfAdditionalAssignments=count,
+            UniqueRequestToken=token,
+        )
+
+    def set_expiry(self, hit_id: str, at: float) -> None:
+        self.call("update_expiration_for_hit", HITId=hit_id, ExpireAt=int(at))
+
+    def set_type(self, hit_id: str, type_id: str) -> None:
+        self.call("update_hit_type_of_hit", HITId=hit_id, HITTypeId=type_id)
+
+    def set_parked(self, hit_id: str, parked: bool) -> None:
+        """A parked HIT is `Reviewing`, which keeps it off the list of reviewable HITs."""
+        self.call("update_hit_review_status", HITId=hit_id, Revert=not parked)
+
+    def assignments(self, hit_id: str) -> list[Assignment]:
+        return [
+            Assignment(
+                row["AssignmentId"],
+                row["WorkerId"],
+                row["AssignmentStatus"],
+                (row["SubmitTime"] - row["AcceptTime"]).total_seconds(),
+                row.get("Answer", ""),
+            )
+            for row in self.pages("list_assignments_for_hit", "Assignments", HITId=hit_id)
+        ]
+
+    def approve(self, assignment_id: str) -> bool:
+        """Whether the work ends up paid: someone may have approved or rejected it before us."""
+        try:
+            self.call("approve_assignment", AssignmentId=assignment_id)
+        except Refused:
+            reply = self.call("get_assignment", AssignmentId=assignment_id)
+            status = reply["Assignment"]["AssignmentStatus"]
+            if status == "Submitted":
+                raise
+            return bool(status == "Approved")
+        return True
+
+    def pages(self, operation: str, key: str, **parameters: Any) -> Iterator[dict[str, Any]]:
+        """Every row of a listing. Only a missing token ends it: a page may be short or empty."""
+        while True:
+            page = self.call(operation, MaxResults=100, **parameters)
+            yield from page.get(key, ())
+            if not page.get("NextToken"):
+                return
+            parameters["NextToken"] = page["NextToken"]
+
+    def call(self, operation: str, **parameters: Any) -> dict[str, Any]:
+        """One call. Only throttling is retried, since only then is it certain that nothing happened."""
+        pauses = iter(_THROTTLE_PAUSES)
+        while True:
+            try:
+                reply: dict[str, Any] = getattr(self.client, operation)(**parameters)
+                self._set_watch(reply["ResponseMetadata"]["HTTPHeaders"].get("date"))
+                return reply
+            except BotoCoreError as error:
+                raise unreachable(self.marketplace, error) from error
+            except ClientError as error:
+                pause = next(pauses, None)
+                if pause is None or error.response["Error"].get("Code") not in _THROTTLED:
+                    raise self._translate(error) from error
+                self._sleep(pause)
+
+    def _set_watch(self, date: str | None) -> None:
+        if date and (parts := parsedate_tz(date)):
+            skew = mktime_tz(parts) - self._clock()
+            self._skew = skew if abs(skew) > _HARMLESS_SKEW else 0.0
+
+    def _translate(self, error: ClientError) -> MarketError:
+        code = error.response["Error"].get("Code")
+        message = _TIMESTAMP.sub("", error.response["Error"].get("Message") or "")
+        if code not in _BUSINESS_ERRORS:
+            return unreachable(self.marketplace, f"{error.operation_name} failed with {code}: {message}")
+        text = f"{error.response.get('TurkErrorCode', '')} {message}"
+        kind = next((kind for kind, pattern in _REFUSALS if pattern.search(text)), Refused)
+        return kind(f"{error.operation_name}: {message}")

@@ -1,0 +1,149 @@
+"""Worker lists, made of two qualifications per job, and the HIT types that invite them."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from turkseq.jobs.clock import DAY
+from turkseq.jobs.money import format_cents
+from turkseq.jobs.spec import JobSpec, Requirements
+from turkseq.mturk.errors import AlreadyDone, Refused
+from turkseq.mturk.gateway import Gateway
+from turkseq.policy.orders import ANYONE, EXCLUDED
+
+NO_GRANT = -1  # a worker who holds neither qualification
+NEWCOMERS = -1  # the audience of those workers
+
+_LOCALE = "00000000000000000071"
+_APPROVAL_RATE = "000000000000000000L0"
+_NUMBER_APPROVED = "00000000000000000040"
+_ADULT = "00000000000000000060"
+
+# Workers are paid after this long even if the daemon is down.
+_AUTO_APPROVAL_SECONDS = 3 * DAY
+
+
+def audience_name(audience: int | None) -> str:
+    names = {None: "unknown", ANYONE: "anyone", NEWCOMERS: "newcomers"}
+    return names.get(audience, f"level {audience} and above")
+
+
+def ensure_qualification(gateway: Gateway, name: str, description: str, **properties: Any) -> str:
+    """Create a qualification type, or find the one that an earlier call made."""
+    try:
+        reply = gateway.call(
+            "create_qualification_type",
+            Name=name,
+            Description=description,
+            QualificationTypeStatus="Active",
+            **properties,
+        )
+        return str(reply["QualificationType"]["QualificationTypeId"])
+    except AlreadyDone:
+        query = {"Query": name, "MustBeRequestable": False, "MustBeOwnedByCaller": True}
+        for found in gateway.pages("list_qualification_types", "QualificationTypes", **query):
+            if found["Name"] == name:  # the search is loose
+                return str(found["QualificationTypeId"])
+        raise Refused(f"the qualification {name!r} exists but is not listed yet") from None
+
+
+def requirement(qualification: str, comparator: str, **values: Any) -> dict[str, Any]:
+    return {
+        "QualificationTypeId": qualification,
+        "Comparator": comparator,
+        "ActionsGuarded": "DiscoverPreviewAndAccept",
+        **values,
+    }
+
+
+def _job_requirements(wanted: Requirements) -> list[dict[str, Any]]:
+    found = []
+    if wanted.locales:
+        places = [
+            dict(zip(("Country", "Subdivision"), code.split("-"), strict=False)) for code in wanted.locales
+        ]
+        found.append(requirement(_LOCALE, "In", LocaleValues=places))
+    for qualification, least in (
+        (_APPROVAL_RATE, wanted.min_approval_rate),
+        (_NUMBER_APPROVED, wanted.min_approved),
+    ):
+        if least is not None:
+            found.append(requirement(qualification, "GreaterThanOrEqualTo", IntegerValues=[least]))
+    if wanted.adult:
+        found.append(requirement(_ADULT, "EqualTo", IntegerValues=[1]))
+    return found
+
+
+@dataclass
+class Lists:
+    gateway: Gateway
+    spec: JobSpec
+    levels: str  # the qualification whose value is a worker's level
+    exclusion: str
+    types: dict[int, str] = field(default_factory=dict)
+
+    def type_for(self, audience: int) -> str:
+        if audience not in self.types:
+            self.types[audience] = self.gateway.hit_type(self._properties(audience))
+        return self.types[audience]
+
+    def grant(self, worker: str, level: int, held: int | None) -> None:
+        """Move a worker to `level` from what they hold, which is None when that is unknown."""
+        if level == EXCLUDED:
+            self._associate(self.exclusion, worker, 1)
+            return
+        self._associate(self.levels, worker, level)
+        if held in (EXCLUDED, None):
+            with suppress(Refused):  # it was never granted, or is revoked already
+                self.gateway.call(
+                    "disassociate_qualification_from_worker",
+                    QualificationTypeId=self.exclusion,
+                    WorkerId=worker,
+                )
+
+    def grants(self) -> dict[str, int]:
+        """Each worker's level as the marketplace has it."""
+        return self._holders(self.levels) | dict.fromkeys(self._holders(self.exclusion), EXCLUDED)
+
+    def _holders(self, qualification: str) -> dict[str, int]:
+        rows = self.gateway.pages(
+            "list_workers_with_qualification_type",
+            "Qualifications",
+            QualificationTypeId=qualification,
+            Status="Granted",
+        )
+        return {row["WorkerId"]: row.get("IntegerValue", ANYONE) for row in rows}
+
+    def _associate(self, qualification: str, worker: str, value: int) -> None:
+        self.gateway.call(
+            "associate_qualification_with_worker",
+            QualificationTypeId=qualification,
+            WorkerId=worker,
+            IntegerValue=value,
+            SendNotification=False,
+        )
+
+    def _properties(self, audience: int) -> dict[str, Any]:
+        requirements = [
+            requirement(self.exclusion, "DoesNotExist"),
+            *_job_requirements(self.spec.requirements),
+        ]
+        if audience == NEWCOMERS:
+            requirements.append(requirement(self.levels, "DoesNotExist"))
+        elif audience > ANYONE:
+            requirements.append(requirement(self.levels, "GreaterThanOrEqualTo", IntegerValues=[audience]))
+        return {
+            "Title": _listing_text(self.spec.question, 128),
+            "Description": _listing_text(f"Choose one answer: {', '.join(self.spec.classes)}", 2000),
+            "Keywords": "label, classify, categorize",
+            "Reward": format_cents(self.spec.reward),
+            "AssignmentDurationInSeconds": self.spec.assignment_seconds,
+            "AutoApprovalDelayInSeconds": _AUTO_APPROVAL_SECONDS,
+            "QualificationRequirements": requirements,
+        }
+
+
+def _listing_text(text: str, limit: int) -> str:
+    """One line within the limit, and without the emoji that MTurk refuses."""
+    line = " ".join("".join(c for c in text if ord(c) <= 0xFFFF).split()) or "Label an item"
+    return line if len(line) <= limit else line[: limit - 3] + "..."

@@ -1,0 +1,104 @@
+"""A simulated crowd with the usual mix of people, and the same job bought from it in several ways."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from turkseq.inference import Votes, fit
+from turkseq.inference.votes import IntArray
+from turkseq.jobs.spec import JobSpec
+from turkseq.replay.crowd import Habit
+from turkseq.replay.world import World
+
+CLASSES = ("positive", "neutral", "negative")
+REWARD = 5
+BUDGET_PER_TASK = 18  # cents: three labels, with Amazon's fee
+
+# How many, their range of accuracy on an easy item, and their habits.
+_PEOPLE = (
+    (5, (0.90, 0.97), Habit(pace=4, attendance=0.85, returns=0.03)),
+    (2, (0.95, 0.98), Habit(pace=4, leaves_after=40)),  # favourites who do not come back
+    (17, (0.60, 0.85), Habit(pace=3, attendance=0.7, returns=0.05, abandons=0.01)),
+    (6, (1 / 3, 1 / 3), Habit(eagerness=0.6, pace=8)),  # quick spammers
+)
+
+
+@dataclass(frozen=True)
+class SimulatedCrowd:
+    truth: IntArray
+    record: Votes  # what each worker would answer to each item
+    habits: list[Habit]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    method: str
+    labels: int
+    paid_cents: int
+    market_charged_cents: int
+    accuracy: float
+
+
+def answers_of(accuracy: np.ndarray, truth: IntArray, n_classes: int, rng: np.random.Generator) -> Votes:
+    """Every worker's answer to every task, given each pair's chance of being right (tasks by workers)."""
+    shape = len(truth), accuracy.shape[-1]
+    wrong = (truth[:, None] + rng.integers(1, n_classes, shape)) % n_classes
+    labels = np.where(rng.random(shape) < accuracy, truth[:, None], wrong)
+    task, worker = np.indices(shape).reshape(2, -1)
+    return Votes(task, worker, labels.ravel(), *shape, n_classes)
+
+
+def simulate_crowd(n_tasks: int, seed: int) -> SimulatedCrowd:
+    rng = np.random.default_rng(seed)
+    chance = 1 / len(CLASSES)
+    skill = np.concatenate([rng.uniform(*bounds, count) for count, bounds, _ in _PEOPLE]) - chance
+    ease = rng.beta(6, 1, n_tasks)
+    truth = rng.integers(len(CLASSES), size=n_tasks)
+    record = answers_of(chance + np.outer(ease, skill), truth, len(CLASSES), rng)
+    return SimulatedCrowd(truth, record, [habit for count, _, habit in _PEOPLE for _ in range(count)])
+
+
+def buy(
+    crowd: SimulatedCrowd,
+    overlap: int | None,
+    seed: int,
+    on_progress: Callable[[int, int], None],
+    home: Path | None = None,
+) -> list[Outcome]:
+    """Run the job through the daemon: with turkseq's defaults, or with a fixed number of labels per task."""
+    n_tasks = len(crowd.truth)
+    spec = JobSpec(
+        name="demo",
+        question="What is the tone of this review?",
+        classes=CLASSES,
+        shown={"text": "text"},
+        reward=REWARD,
+        budget=n_tasks * BUDGET_PER_TASK * (overlap or 3) // 3,
+        policy="default" if overlap is None else "fixed",
+        overlap=overlap or 3,
+        seed=seed,
+    )
+    with World(home=home, seed=seed) as world:
+        job = world.add(spec, crowd.record, crowd.habits)
+        submitted = world.crowds[0].submitted
+        world.run(lambda: on_progress(len(submitted), n_tasks * (overlap or 3)))
+        paid, charged = world.job(job).paid, world.market.charged()
+    votes = crowd.record.take(np.array(submitted))
+    methods = {"default": "turkseq"}
+    if overlap is not None:
+        methods = {
+            "majority": f"overlap {overlap}, majority vote",
+            "dawid-skene": f"overlap {overlap}, Dawid-Skene",
+        }
+    return [
+        Outcome(
+            name,
+            len(votes),
+            paid,
+            charged,
+            float(np.mean(fit(votes, model).posterior.argmax(1) == crowd.truth)),
+        )
+        for model, name in methods.items()
+    ]

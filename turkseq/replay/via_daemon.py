@@ -1,0 +1,61 @@
+"""Replays a recorded crowd through the real daemon, boto3 and the local market."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from turkseq.inference import Votes
+from turkseq.inference.votes import IntArray
+from turkseq.jobs.spec import JobSpec
+from turkseq.jobs.strategy import Strategy
+from turkseq.replay.world import World
+from turkseq.store.states import Stop
+from turkseq.store.tasks import close_task
+
+REWARD = 5  # cents; with Amazon's fee a label costs 6
+
+
+@dataclass(frozen=True)
+class DaemonReplay:
+    bought: IntArray  # indices into the record, in order of purchase
+    paid_cents: int  # by the daemon's ledger
+    market_charged_cents: int
+    api_calls: int
+
+
+def replay_via_daemon(
+    votes: Votes,
+    strategy: Strategy,
+    budget_labels: int | None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> DaemonReplay:
+    most = len(votes) if budget_labels is None else budget_labels
+    with World(seed=strategy.seed) as world:
+        spec = JobSpec(
+            name="replay",
+            question="Which class?",
+            classes=tuple(f"class {index}" for index in range(votes.n_classes)),
+            shown={"text": "text"},
+            reward=REWARD,
+            budget=None
+            if budget_labels is None
+            else most * (REWARD + world.daemon.ctx.fees.reserved(REWARD)),
+            **msgspec.structs.asdict(strategy),
+        )
+        job = world.add(spec, votes)
+        crowd, seen = world.crowds[0], 0
+
+        def after_step() -> None:
+            nonlocal seen
+            for task in set(votes.task[crowd.submitted[seen:]].tolist()):
+                if not crowd.unused(task):
+                    close_task(world.store, job.id, task, Stop.RECORD_USED_UP)
+            seen = len(crowd.submitted)
+            if on_progress:
+                on_progress(seen, most)
+
+        world.run(after_step)
+        bought = np.array(crowd.submitted, np.int64)
+        return DaemonReplay(bought, world.job(job).paid, world.market.charged(), world.calls.total())

@@ -1,0 +1,121 @@
+"""The real daemon, boto3 and the local market, with crowds, on a virtual clock."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from turkseq.daemon.context import Context
+from turkseq.daemon.cycle import Daemon
+from turkseq.inference import Votes
+from turkseq.jobs.clock import DAY, VirtualClock
+from turkseq.jobs.errors import TurkseqError
+from turkseq.jobs.settings import Settings
+from turkseq.jobs.spec import Item, JobSpec
+from turkseq.market.faults import Faults
+from turkseq.market.hook import attach
+from turkseq.market.market import Market
+from turkseq.mturk.client import make_client
+from turkseq.mturk.fees import fees_of
+from turkseq.mturk.gateway import Gateway
+from turkseq.mturk.question import PROBLEM_FIELD
+from turkseq.replay.crowd import Crowd, Habit
+from turkseq.store.jobs import Job, job_by_id
+from turkseq.store.loading import add_job
+from turkseq.store.store import FILE_NAME, Store
+
+# Simulated money is not worth rationing by the hour.
+SIMULATION = Settings(marketplace="local", fees="amazon", max_spend_per_hour=10**12)
+
+
+def numbered_items(count: int) -> list[Item]:
+    return [Item(str(number), {"text": f"Item {number}"}) for number in range(count)]
+
+
+class World:
+    def __init__(
+        self,
+        settings: Settings = SIMULATION,
+        *,
+        home: Path | None = None,
+        seed: int = 0,
+        balance: int = 10**11,
+        faults: Faults | None = None,
+    ) -> None:
+        """State is kept in memory unless `home` names a folder."""
+        self.settings = replace(settings, home=home) if home else settings
+        self.clock = VirtualClock()
+        self.crowds: list[Crowd] = []
+        self._seed = seed
+        self.store = Store(home and home / FILE_NAME, durable=False)
+        self.market = Market(
+            home and home / "market.db",
+            clock=self.clock,
+            fees=fees_of(settings),
+            balance=balance,
+            seed=seed,
+            durable=False,
+        )
+        self.client = make_client("local")
+        self.calls = attach(self.client, self.market, faults)
+        self.restart()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()
+        self.market.close()
+
+    def restart(self) -> None:
+        """A new daemon, which knows only what the store holds."""
+        gateway = Gateway(self.client, "local", self.clock, self.clock.advance)
+        self.daemon = Daemon(Context(self.store, gateway, self.settings, rng=random.Random(self._seed)))
+
+    def add(
+        self,
+        spec: JobSpec,
+        record: Votes,
+        habits: Sequence[Habit] | None = None,
+        items: Sequence[Item] | None = None,
+    ) -> Job:
+        """Load a job, and a crowd that answers it from `record`. A label of -1 there is "cannot tell"."""
+        job = add_job(self.store, spec, items or numbered_items(record.n_tasks), self.clock())
+        digests = self.store.tuples("SELECT digest, task FROM tasks WHERE job = ?", [job.id])
+        tasks = {self.daemon.ctx.annotation(job, digest): task for digest, task in digests}
+        forms = [*({spec.answer_field: [name]} for name in spec.classes), {PROBLEM_FIELD: ["cannot tell"]}]
+        self.crowds.append(
+            Crowd(self.market, self.clock, record, tasks.get, forms.__getitem__, habits, self._seed)
+        )
+        return job
+
+    def job(self, job: Job) -> Job:
+        return job_by_id(self.store, job.id)
+
+    def step(self) -> list[str]:
+        """One cycle, then one poll interval of the crowds' work. Returns the cycle's errors."""
+        errors = self.daemon.cycle()
+        self.work()
+        return errors
+
+    def work(self) -> None:
+        self.clock.advance(self.settings.poll_seconds / 2)
+        for crowd in self.crowds:
+            crowd.tick()
+        self.clock.advance(self.settings.poll_seconds / 2)
+
+    def run(self, after_step: Callable[[], None] = lambda: None, quiet_limit: int = 60) -> None:
+        """Step until every job has ended. A crowd that has stayed silent for long has nothing more to give,
+        so the clock then skips ahead by days, to where jobs give up waiting."""
+        quiet, answers = 0, 0
+        while not self.daemon.all_done:
+            if errors := self.step():
+                raise TurkseqError(errors[0])
+            after_step()
+            answers, before = sum(len(crowd.submitted) for crowd in self.crowds), answers
+            quiet = 0 if answers > before else quiet + 1
+            if quiet > 10 * quiet_limit:
+                raise TurkseqError("the simulated job neither gets answers nor ends")
+            if quiet > quiet_limit:
+                self.clock.advance(DAY)

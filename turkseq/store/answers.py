@@ -1,0 +1,151 @@
+"""Submitted work: stored once, counted as a vote at most once, and paid."""
+
+from typing import Any, NamedTuple
+
+from turkseq.store.hits import Hit
+from turkseq.store.ledger import book
+from turkseq.store.members import enrol
+from turkseq.store.store import Store
+
+
+class Answer(NamedTuple):
+    assignment_id: str
+    worker_id: str
+    label: int | None
+    problem: str | None
+    seconds: float
+    raw: str
+    reward: int
+    fee: int
+
+
+class Debt(NamedTuple):
+    id: int
+    job: int
+    task: int
+    worker: int
+    assignment_id: str
+    reward: int
+    fee: int
+
+
+def is_stored(store: Store, assignment_id: str) -> bool:
+    return store.value("SELECT 1 FROM answers WHERE assignment_id = ?", [assignment_id]) is not None
+
+
+def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> None:
+    """Turn one of the HIT's reserved slots into a debt. The caller then saves the HIT."""
+    row = {
+        **answer._asdict(),
+        "job": hit.job,
+        "task": hit.task,
+        "hit": hit.id,
+        "worker": enrol(store, hit.job, answer.worker_id),
+        "now": now,
+    }
+    store.execute(
+        """INSERT INTO answers VALUES (NULL, :job, :task, :worker, :assignment_id, :hit, :label, :problem,
+               :seconds, :now, :reward, :fee, 'owed', 0, :raw)""",
+        row,
+    )
+    counted = store.execute(
+        """INSERT INTO votes VALUES (:job, (SELECT coalesce(max(position) + 1, 0) FROM votes WHERE job = :job),
+               :task, :worker, coalesce(:label, -1), :seconds)
+           ON CONFLICT (job, task, worker) DO NOTHING""",
+        row,
+    ).rowcount
+    store.execute(
+        """UPDATE members SET last_seen = :now, votes = votes + :counted, earned = earned + :reward,
+               unusable = unusable + (:counted AND :label IS NULL)
+           WHERE job = :job AND worker = :worker""",
+        {**row, "counted": counted},
+    )
+    slots = min(1, hit.held)  # none is held for a slot that was added by hand
+    freed = hit.reserved // hit.held if slots else 0
+    hit.answered += 1
+    hit.held -= slots
+    hit.reserved -= freed
+    book(
+        store,
+        hit.job,
+        now,
+        "answer",
+        task=hit.task,
+        reference=answer.assignment_id,
+        reserved=-freed,
+        owed=answer.reward + answer.fee,
+        slots=-slots,
+        labels=1,
+    )
+
+
+def due_debts(store: Store, job: int, now: float, longest_wait: float) -> list[Debt]:
+    """A try set further ahead than the longest wait was set before the clock jumped back, so it is due."""
+    rows = store.tuples(
+        f"""SELECT {", ".join(Debt._fields)} FROM answers INDEXED BY answers_owed
+            WHERE job = ? AND payment = 'owed' AND (pay_at <= ? OR pay_at > ?)""",
+        [job, now, now + longest_wait],
+    )
+    return [Debt(*row) for row in rows]
+
+
+def has_debts(store: Store, job: int) -> bool:
+    sql = "SELECT 1 FROM answers INDEXED BY answers_owed WHERE job = ? AND payment = 'owed'"
+    return store.value(sql, [job]) is not None
+
+
+def postpone(store: Store, debt: Debt, until: float) -> None:
+    store.execute("UPDATE answers SET pay_at = ? WHERE id = ?", [until, debt.id])
+
+
+def settle(store: Store, debt: Debt, paid: bool, now: float) -> None:
+    cost = debt.reward + debt.fee
+    payment = "paid" if paid else "rejected"
+    store.execute("UPDATE answers SET payment = ? WHERE id = ?", [payment, debt.id])
+    if not paid:
+        store.execute(
+            "UPDATE members SET earned = earned - ? WHERE job = ? AND worker = ?",
+            [debt.reward, debt.job, debt.worker],
+        )
+    reference = debt.assignment_id
+    book(store, debt.job, now, payment, task=debt.task, reference=reference, owed=-cost, paid=cost * paid)
+
+
+def answers_after(store: Store, job: int, after: int) -> list[tuple[int, int]]:
+    """The id and task of each answer that is newer than the one with id `after`."""
+    index = "NOT INDEXED" if after else "INDEXED BY answers_by_task"
+    return store.tuples(
+        f"SELECT id, task FROM answers {index} WHERE id > ? AND job = ?", [after, job]
+    ).fetchall()
+
+
+def count_since(store: Store, job: int, since: float, limit: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM answers WHERE job = ? AND collected_at >= ? LIMIT ?)"
+    return int(store.value(sql, [job, since, limit]))
+
+
+def problems_of_latest(store: Store, job: int, since: float, limit: int) -> list[str | None]:
+    """The problem, or None, with each of the latest answers by workers who are not excluded."""
+    rows = store.tuples(
+        """SELECT problem FROM answers JOIN members USING (job, worker)
+           WHERE job = ? AND collected_at > ? AND level > 0 ORDER BY collected_at DESC LIMIT ?""",
+        [job, since, limit],
+    )
+    return [problem for (problem,) in rows]
+
+
+def last_problem(store: Store, job: int, task: int) -> str | None:
+    problem: str | None = store.value(
+        "SELECT problem FROM answers WHERE job = ? AND task = ? AND problem IS NOT NULL ORDER BY id DESC",
+        [job, task],
+    )
+    return problem
+
+
+def answers_to(store: Store, job: int, task: int) -> list[dict[str, Any]]:
+    rows = store.execute(
+        """SELECT worker, problem, reward + fee AS cost, payment FROM answers
+           WHERE job = ? AND task = ? ORDER BY id""",
+        [job, task],
+    )
+    return [dict(row) for row in rows]

@@ -1,0 +1,45 @@
+"""Each worker's standing in each job."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from turkseq.store.store import Store
+
+
+def enrol(store: Store, job: int, worker_id: str) -> int:
+    """The worker's number within the job. A new member brings their record from other jobs."""
+    number = store.value("SELECT worker FROM members WHERE id = ? AND job = ?", [worker_id, job])
+    if number is None:
+        number = store.value("SELECT coalesce(max(worker) + 1, 0) FROM members WHERE job = ?", [job])
+        store.execute(
+            """INSERT INTO members (job, worker, id, past_skill, past_votes)
+               SELECT ?, ?, ?, coalesce(sum(votes * skill) / sum(votes), 0), coalesce(sum(votes), 0) FROM (
+                   SELECT votes - unusable AS votes, max(0, (accuracy - chance) / (1 - chance)) AS skill
+                   FROM members JOIN (
+                       SELECT id AS job, 1.0 / json_array_length(spec, '$.classes') AS chance FROM jobs
+                   ) USING (job)
+                   WHERE id = ? AND accuracy IS NOT NULL
+               )""",
+            [job, number, worker_id, worker_id],
+        )
+    return int(number)
+
+
+def update_members(store: Store, job: int, column: str, values: Iterable[tuple[int, object]]) -> None:
+    rows = ((value, job, worker) for worker, value in values)
+    store.execute_many(f"UPDATE members SET {column} = ? WHERE job = ? AND worker = ?", rows)
+
+
+def count_offers(store: Store, job: int, offers: Iterable[tuple[int, bool]]) -> None:
+    rows = ((taken, job, worker) for worker, taken in offers)
+    sql = "UPDATE members SET offers = offers + 1, taken = taken + ? WHERE job = ? AND worker = ?"
+    store.execute_many(sql, rows)
+
+
+def set_names(store: Store, names: Mapping[str, str]) -> None:
+    store.execute_many("REPLACE INTO worker_names VALUES (?, ?)", names.items())
+
+
+def members_of(store: Store, job: int) -> list[dict[str, Any]]:
+    sql = "SELECT * FROM members LEFT JOIN worker_names USING (id) WHERE job = ? ORDER BY worker"
+    return [dict(row) for row in store.execute(sql, [job])]
