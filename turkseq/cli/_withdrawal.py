@@ -12,7 +12,7 @@ from turkseq.store.store import Store
 
 
 def withdraw_soon(settings: Settings, store: Store, job: Job) -> None:
-    """A running daemon notices within a second. With none, run one cycle here that buys nothing."""
+    """A running daemon notices within a second. With none, cycle here, buying nothing."""
     try:
         with daemon_lock(settings.home, wait=0):
             _wind_down(settings, store, job)
@@ -40,7 +40,9 @@ def _wind_down(settings: Settings, store: Store, job: Job) -> None:
     try:
         # Withdrawing is safe anywhere, so go where the HITs are whatever this shell's settings say.
         with connected(replace(settings, marketplace=store.get("marketplace")), store) as ctx:
-            errors = Daemon(ctx).cycle(buy=False)
+            daemon = Daemon(ctx)
+            daemon.cycle(buy=False)
+            errors = daemon.cycle(buy=False)  # this one releases the slots that are already safe to
     except TurkseqError as error:
         errors = [str(error)]
     if errors:

@@ -49,7 +49,8 @@ def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> None:
         row,
     )
     counted = store.execute(
-        """INSERT INTO votes VALUES (:job, (SELECT coalesce(max(position) + 1, 0) FROM votes WHERE job = :job),
+        """INSERT INTO votes VALUES (
+               :job, (SELECT coalesce(max(position) + 1, 0) FROM votes WHERE job = :job),
                :task, :worker, coalesce(:label, -1), :seconds)
            ON CONFLICT (job, task, worker) DO NOTHING""",
         row,

@@ -103,7 +103,10 @@ def with_more_unfilled(store: Store, job: int, slots: int) -> list[int]:
     return [task for (task,) in store.tuples(sql, [job, slots])]
 
 
-def count_live(store: Store, job: int) -> int:
-    return int(
-        store.value(f"SELECT count(*) FROM hits INDEXED BY hits_live WHERE job = ? AND {_LIVE}", [job])
+def count_live(store: Store, job: int) -> tuple[int, int]:
+    """How many HITs are open or being opened, and how many are withdrawn but may still get late work."""
+    sql = (
+        f"SELECT count(*), total(state = 'closing') FROM hits INDEXED BY hits_live WHERE job = ? AND {_LIVE}"
     )
+    live, closing = store.execute(sql, [job]).fetchone()
+    return live - int(closing), int(closing)

@@ -32,6 +32,7 @@ def money_of(job: Job) -> dict[str, Any]:
 def job_overview(store: Store, job: Job) -> dict[str, Any]:
     stopped = state_counts(store, job.id)
     total, still_open, waiting = sum(stopped.values()), stopped.pop(OPEN, 0), stopped.pop(WAITING, 0)
+    open_hits, closing_hits = count_live(store, job.id)
     return {
         "name": job.name,
         "state": job.state,
@@ -43,7 +44,8 @@ def job_overview(store: Store, job: Job) -> dict[str, Any]:
         "stop_reasons": stopped,
         "labels": job.labels,
         "max_labels": job.max_labels,
-        "open_hits": count_live(store, job.id),
+        "open_hits": open_hits,
+        "closing_hits": closing_hits,
         "open_slots": job.slots,
         **money_of(job),
     }
