@@ -3,7 +3,7 @@
 import datetime
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import pyarrow as pa
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.text import MEGABYTE, read_bytes
 
+MOST_COLUMNS = 2000
 _BATCH_ROWS = 20_000
 
 
@@ -42,10 +43,9 @@ def read_sheets(path: Path, limit: int) -> dict[str, list[pa.Array]]:
     data = io.BytesIO(read_bytes(path, limit))
     try:
         if zipfile.is_zipfile(data):
-            if sum(member.file_size for member in zipfile.ZipFile(data).infolist()) > limit:
-                raise InputError(f"{path} unpacks to more than the limit of {limit // MEGABYTE:,} MB")
+            _check_unpacked(path, sum(member.file_size for member in zipfile.ZipFile(data).infolist()), limit)
         data.seek(0)
-        book = CalamineWorkbook.from_filelike(data, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(data)
         return {
             sheet.name: [text_column(column) for column in zip(*rows, strict=True)]
             for sheet in book.sheets_metadata
@@ -61,23 +61,26 @@ def read_parquet(path: Path, limit: int) -> dict[str, pa.Array]:
 
     try:
         file = pyarrow.parquet.ParquetFile(pa.py_buffer(read_bytes(path, limit)))
-        if sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)) > limit:
-            raise InputError(f"{path} unpacks to more than the limit of {limit // MEGABYTE:,} MB")
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        _check_unpacked(path, sum(group.total_byte_size for group in groups), limit)
         table = file.read(use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from error
     return {name: text_column(table[name].to_pylist()) for name in table.column_names}
 
 
-def read_json(path: Path, text: str, most_columns: int) -> dict[str, pa.Array]:
-    """One object a line, or one array of objects. Numbers keep their spelling."""
-    records = _records(path, text)
+def _check_unpacked(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{path} unpacks to more than the limit of {limit // MEGABYTE:,} MB")
+
+
+def columns_of(records: Iterator[Mapping[str, object]]) -> dict[str, pa.Array]:
     parts: dict[str, list[pa.Array]] = {}
     done = 0
     while batch := list(islice(records, _BATCH_ROWS)):
         names = dict.fromkeys(chain(parts, *batch))
-        if len(names) > most_columns:
-            raise InputError(f"{path} has more than the limit of {most_columns:,} keys")
+        if len(names) > MOST_COLUMNS:
+            raise InputError(f"the records have more than the limit of {MOST_COLUMNS:,} different keys")
         for name in names:
             if name not in parts:
                 parts[name] = [pa.repeat("", done)]
@@ -86,7 +89,8 @@ def read_json(path: Path, text: str, most_columns: int) -> dict[str, pa.Array]:
     return {name: pa.concat_arrays(arrays) for name, arrays in parts.items()}
 
 
-def _records(path: Path, text: str) -> Iterator[dict[str, Any]]:
+def json_records(path: Path, text: str) -> Iterator[dict[str, Any]]:
+    """One object a line, or one array of objects. Numbers keep their spelling."""
     where = ""
     try:
         if text.lstrip().startswith("["):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -19,7 +19,7 @@ from turkseq.jobs.delimited import guard_formulas
 from turkseq.jobs.errors import InputError
 
 # Text or numbers, as a list, a numpy array or what `picked` returns. None and NaN are empty cells.
-Column = Sequence[Any] | NDArray[Any] | pa.Array
+Column: TypeAlias = Sequence[Any] | NDArray[Any] | pa.Array
 Inputs = Iterable[Path | None]
 
 STDOUT = Path("-")

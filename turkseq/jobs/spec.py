@@ -1,5 +1,6 @@
 """A job as it is stored: checked, in cents, and independent of the files it was read from."""
 
+import re
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -12,6 +13,8 @@ LABEL_CAP = 9
 # A media field that starts with this names a file in the state folder's `media` directory.
 LOCAL_MEDIA = "/media/"
 
+PLACEHOLDER = re.compile(r"\$\{([\w .-]+)\}")  # ${column} in a template
+
 FieldKind = Literal["text", "image", "audio"]
 
 
@@ -22,6 +25,12 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     min_approval_rate: int | None = None
     min_approved: int | None = None
     adult: bool = False
+
+
+class QuizItem(msgspec.Struct, frozen=True, kw_only=True):
+    fields: dict[str, str]
+    answer: str  # one of the job's classes
+    feedback: str = ""  # shown once the worker has answered
 
 
 class JobSpec(Strategy, frozen=True, kw_only=True):
@@ -41,8 +50,14 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     deadline: float | None = None  # epoch seconds
     wait_days: float = 7.0  # how long tasks wait for workers who never come
     requirements: Requirements = Requirements()
+    gold_share: float = 0.05  # the most of the labels bought that may go to gold items
+    quiz: tuple[QuizItem, ...] = ()
+    quiz_pass_mark: float = 0.8  # the share of right answers that admits a worker
 
 
 class Item(NamedTuple):
     id: str
-    fields: dict[str, str]
+    fields: dict[str, str]  # every column; workers see only those in `JobSpec.shown`
+    prior: tuple[float, ...] | None = None  # a classifier's probability for each class
+    known: int | None = None  # the index of the right class
+    gold: bool = False  # an extra item that only tests workers

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 
 from turkseq.jobs import delimited, formats
 from turkseq.jobs.errors import InputError
-from turkseq.jobs.text import MEGABYTE, name_key, read_text, some
+from turkseq.jobs.text import MEGABYTE, count, name_key, read_text, some
 
 MOST_BYTES = 1000 * MEGABYTE
-MOST_COLUMNS = 2000
 _HEAD_ROWS = 50  # the header must be among these
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -66,6 +65,15 @@ class Table:
         columns = {name: cells.filter(keep) for name, cells in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[keep])
 
+    def leave_out(self, unwanted: NDArray[np.bool_], noun: str, why: str) -> "Table":
+        """The table without these rows, which a note accounts for."""
+        if unwanted.any():
+            what = f"{count(int(unwanted.sum()), noun)} {why}"
+            self.notes.append(
+                f"{self.path}: left out {what}; the first is row {self.rows[unwanted.argmax()]}"
+            )
+        return self.only(~unwanted)
+
     def where(self, position: int) -> str:
         return f"{self.path}, row {self.rows[position]}"
 
@@ -79,7 +87,7 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
     elif suffix == ".parquet":
         table = _from_records(path, formats.read_parquet(path, MOST_BYTES))
     elif (text := read_text(path, MOST_BYTES)).lstrip().startswith('{"') or suffix in _JSON:
-        table = _from_records(path, formats.read_json(path, text, MOST_COLUMNS))
+        table = _from_records(path, formats.columns_of(formats.json_records(path, text)))
     else:
         table = _from_delimited(path, text, keys)
     if not len(table):
@@ -94,8 +102,8 @@ def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
     width = max(len(heads[separator][header]), 1) if heads[separator] else 1
     if width == 1 and path.suffix.lower() in (".tsv", ".txt"):
         separator = "\t"  # so a list of sentences may hold commas
-    if width > MOST_COLUMNS:
-        raise InputError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns")
+    if width > formats.MOST_COLUMNS:
+        raise InputError(f"{path} has more than the limit of {formats.MOST_COLUMNS:,} columns")
     columns = delimited.split_columns(path, text, separator, width)
     return _from_grid(path, list(map(delimited.unguard_formulas, columns)), header, width)
 
@@ -153,7 +161,7 @@ def _from_grid(path: Path, columns: list[pa.Array], header: int, width: int) -> 
             )
     # Other unnamed columns are margins, or the row numbers that pandas and R write.
     named = [(name, cells) for name, cells in zip(names, body, strict=True) if name]
-    if twice := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
+    if twice := [name for name, times in Counter(name for name, _ in named).items() if times > 1]:
         raise InputError(f"{path}, row {header + 1}: the header names {some(twice)} more than once")
     notes = [f"{path}: the header is row {header + 1}; passed over {some(titles, 2)}"] if titles else []
     return _without_blank_rows(path, dict(named), header + 2, notes, ~again | (len(named) == 1))
@@ -182,8 +190,8 @@ def _without_blank_rows(
 ) -> Table:
     if not columns:
         raise InputError(f"{path} has no rows of data")
-    keep = keep & reduce(np.logical_or, map(_filled, columns.values()))
-    return Table(path, columns, np.arange(len(keep)) + first_row, notes).only(keep)
+    filled = reduce(np.logical_or, map(_filled, columns.values()))
+    return Table(path, columns, np.arange(len(filled)) + first_row, notes).only(filled & keep)
 
 
 def _filled(cells: pa.Array) -> NDArray[np.bool_]:

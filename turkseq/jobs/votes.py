@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.tables import Table, read_table
-from turkseq.jobs.text import count, name_key, some, suggestion
+from turkseq.jobs.text import name_key, some, suggestion
 
 MOST_CLASSES = 1000
 
@@ -43,46 +43,67 @@ def read_votes(path: Path) -> VoteTable:
     return votes_in(read_table(path, TASK + WORKER + LABEL))
 
 
-def votes_in(table: Table, answer_field: str = "label") -> VoteTable:
+def votes_in(table: Table, answer_field: str = "label", classes: Sequence[str] | None = None) -> VoteTable:
+    """With no `classes`, they are the labels that the table holds."""
     task_column, worker_column = table.require(*TASK), table.require(*WORKER)
     label_column = _answer_column(table, answer_field)
     table.refuse_blanks(task_column)
     table.refuse_blanks(worker_column)
-    table = _leave_out(table, ~table.filled(label_column), "row", "with no label")
+    table = table.leave_out(~table.filled(label_column), "row", "with no label")
     if status_column := table.find("AssignmentStatus"):
         status, statuses = table.codes(status_column)
         rejected = np.array([name.lower() == "rejected" for name in statuses], dtype=bool)[status]
-        table = _leave_out(table, rejected, "assignment", "that had been rejected")
+        table = table.leave_out(rejected, "assignment", "that had been rejected")
     if not len(table):
         raise InputError(f"{table.path} has no votes: {label_column!r} is empty or rejected in every row")
     (task, tasks), (worker, workers) = table.codes(task_column), table.codes(worker_column)
     repeated = _repeats(task * len(workers) + worker)
-    table = _leave_out(table, repeated, "vote", "by a worker who had already voted on that task")
-    label, labels = table.codes(label_column)
+    table = table.leave_out(repeated, "vote", "by a worker who had already voted on that task")
+    if classes is None:
+        classes, label = _classes_found(table, label_column)
+    else:
+        label = class_indices(table, label_column, classes)
+    return VoteTable(
+        task[~repeated], worker[~repeated], label, tasks, workers, list(classes), _seconds(table), table.notes
+    )
+
+
+def _classes_found(table: Table, column: str) -> tuple[list[str], NDArray[np.int64]]:
+    codes, labels = table.codes(column)
     if len(labels) > MOST_CLASSES:
         raise InputError(
-            f"{table.path}: {label_column!r} has {len(labels):,} different labels, such as "
-            f"{some(labels[-3:])[:200]}; the limit is {MOST_CLASSES:,} classes"
+            f"{table.path}: {column!r} has {len(labels):,} different labels, such as "
+            f"{some(labels[-3:])}; the limit is {MOST_CLASSES:,} classes"
         )
     classes = sorted(labels, key=_by_value)
     if alike := [group for group in _by_spelling(classes).values() if len(group) > 1]:
         table.notes.append(f"{table.path}: {some(alike[0])} look alike, and count as different classes")
-    rank = np.array(list(map(classes.index, labels)))
-    return VoteTable(
-        task[~repeated], worker[~repeated], rank[label], tasks, workers, classes, _seconds(table), table.notes
-    )
+    return classes, np.array(list(map(classes.index, labels)))[codes]
 
 
 def read_known(path: Path) -> dict[str, str]:
     """Each task's known label. Rows with no label are passed over."""
+    table, task_column, label_column = _known_table(path)
+    return _one_each(table, task_column, table.texts(label_column))
+
+
+def read_known_classes(path: Path, classes: Sequence[str]) -> dict[str, int]:
+    table, task_column, label_column = _known_table(path)
+    labels = [classes[index] for index in class_indices(table, label_column, classes)]
+    return {task: classes.index(label) for task, label in _one_each(table, task_column, labels).items()}
+
+
+def _known_table(path: Path) -> tuple[Table, str, str]:
     table = read_table(path, TASK + TRUTH + LABEL)
-    task_column, label_column = table.require(*TASK), table.require(*LABEL[:1], *TRUTH, *LABEL)
+    task_column, label_column = table.require(*TASK), table.require(LABEL[0], *TRUTH, *LABEL)
     table = table.only(table.filled(label_column))
     table.refuse_blanks(task_column)
+    return table, task_column, label_column
+
+
+def _one_each(table: Table, task_column: str, labels: Sequence[str]) -> dict[str, str]:
     known: dict[str, str] = {}
-    for row, (task, label) in enumerate(
-        zip(table.texts(task_column), table.texts(label_column), strict=True)
-    ):
+    for row, (task, label) in enumerate(zip(table.texts(task_column), labels, strict=True)):
         if known.setdefault(task, label) != label:
             raise InputError(
                 f"{table.where(row)}: task {task!r} is {label!r} here and {known[task]!r} further up"
@@ -149,13 +170,6 @@ def _answer_column(table: Table, answer_field: str) -> str:
             f"rename the one that holds the class to 'Answer.{answer_field}'"
         )
     return likely[0]
-
-
-def _leave_out(table: Table, unwanted: NDArray[np.bool_], noun: str, why: str) -> Table:
-    if unwanted.any():
-        first = table.rows[unwanted.argmax()]
-        table.notes.append(f"{table.path}: left out {count(unwanted.sum(), noun)} {why}, from row {first} on")
-    return table.only(~unwanted)
 
 
 def _repeats(keys: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import click
+
+from turkseq.cli._options import home_option, settings_from
+from turkseq.cli._output import json_option, print_json, say
+from turkseq.jobs.text import count
+from turkseq.store.store import Store
+
+
+@click.command("export")
+@click.argument("job")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    default="-",
+    help="A .csv, .tsv, .jsonl, .xlsx or .parquet file. CSV on standard output if not given.",
+)
+@click.option("--votes", is_flag=True, help="Write the raw votes as task,worker,label,seconds.")
+@click.option("--payments", is_flag=True, help="Write what each worker has earned.")
+@home_option
+@json_option
+def command(job: str, output: Path, votes: bool, payments: bool, home: str | None, as_json: bool) -> None:
+    """Write a job's labels as they stand, with confidence, cost, stop reason and the items' own columns.
+
+    \b
+    Example:
+      turkseq export reviews -o results.csv
+    """
+    from turkseq.jobs.output import STDOUT, check_output, write_table
+    from turkseq.results.evidence import reading
+    from turkseq.results.export import payments_of, results_of, votes_of
+
+    if votes and payments:
+        raise click.UsageError("--votes and --payments are different files; export one at a time")
+    check_output(output)
+    table_of, noun = (
+        (votes_of, "vote") if votes else (payments_of, "worker") if payments else (results_of, "item")
+    )
+    with Store.open(settings_from(home).home) as store, reading(store, job) as evidence:
+        table = table_of(store, evidence)
+    write_table(output, table)
+    if output == STDOUT:
+        return
+    rows, unlabelled = len(next(iter(table.values()))), int((~evidence.labelled & ~evidence.gold).sum())
+    if as_json:
+        print_json({"job": job, "output": str(output), "rows": rows, "unlabelled_items": unlabelled})
+    else:
+        gap = f"; {unlabelled:,} of them have no label yet" if unlabelled and noun == "item" else ""
+        say(f"Wrote {count(rows, noun)} to {output}{gap}.")

@@ -1,0 +1,72 @@
+"""Everything that the store knows about one job's labels, and the beliefs that follow from it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from turkseq.inference import Beliefs, Votes, fit
+from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray
+from turkseq.store.jobs import Job, job_named
+from turkseq.store.members import members_of
+from turkseq.store.store import Store
+from turkseq.store.tasks import known_answers
+from turkseq.store.votes import StoredVotes, load_tasks, load_votes
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Arrays have one entry for each task, gold items included."""
+
+    job: Job
+    answers: StoredVotes  # unusable ones too
+    members: list[dict[str, Any]]
+    states: list[str]
+    gold: BoolArray
+    known: IntArray
+    priors: FloatArray | None
+
+    @cached_property
+    def votes(self) -> Votes:
+        task, worker, label, _ = self.answers
+        sizes = self.job.n_tasks, len(self.members), len(self.job.spec.classes)
+        return Votes(task, worker, label, *sizes).take(label >= 0)
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        return fit(self.votes, self.job.spec.model, self.known, self.priors)
+
+    @cached_property
+    def labelled(self) -> BoolArray:
+        """Whether anything at all speaks for a class of the task. Gold items are no part of the results."""
+        predicted = False if self.priors is None else ~np.isnan(self.priors[:, 0])
+        return np.asarray(((self.votes.per_task() > 0) | (self.known != UNKNOWN) | predicted) & ~self.gold)
+
+    @cached_property
+    def label(self) -> IntArray:
+        return np.where(self.labelled, self.beliefs.posterior.argmax(axis=1), UNKNOWN)
+
+    @cached_property
+    def confidence(self) -> FloatArray:
+        return np.where(self.labelled, self.beliefs.posterior.max(axis=1), np.nan)
+
+
+def load_evidence(store: Store, job: Job) -> Evidence:
+    """Call it inside `reading` if the daemon may be at work."""
+    tasks = load_tasks(store, job)
+    known = np.full(job.n_tasks, UNKNOWN)
+    if answered := known_answers(store, job.id):
+        which, labels = np.array(answered).T
+        known[which] = labels
+    answers, members = load_votes(store, job.id), members_of(store, job.id)
+    return Evidence(job, answers, members, tasks.states, tasks.gold, known, tasks.priors)
+
+
+@contextmanager
+def reading(store: Store, name: str) -> Iterator[Evidence]:
+    """The job at one moment. Queries inside see that same moment, and do not hold the daemon up."""
+    with store.snapshot():
+        yield load_evidence(store, job_named(store, name))

@@ -1,0 +1,98 @@
+"""A job's results, raw votes and payments as tables."""
+
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from turkseq.inference.votes import IntArray
+from turkseq.jobs.formats import columns_of, text_column
+from turkseq.jobs.output import Column, picked, results_table
+from turkseq.results.evidence import Evidence
+from turkseq.store.store import Store
+
+
+def results_of(store: Store, evidence: Evidence) -> dict[str, Column]:
+    job, tasks = evidence.job, np.flatnonzero(~evidence.gold)
+    ids, fields = items_at(store, evidence, tasks)
+    posterior = np.where(evidence.labelled[:, None], evidence.beliefs.posterior, np.nan)
+    n_labels = evidence.votes.per_task()
+    cost = np.zeros(job.n_tasks)
+    for task, cents in store.tuples(
+        "SELECT task, sum(reward + fee) FROM answers WHERE job = ? AND payment != 'rejected' GROUP BY task",
+        [job.id],
+    ):
+        cost[task] = cents / 100
+    source = np.select([n_labels > 0, evidence.labelled], ["crowd", "prediction"], "").tolist()
+    for task, known_by in store.tuples(
+        "SELECT task, known_by FROM tasks WHERE job = ? AND known >= 0", [job.id]
+    ):
+        source[task] = "known" if known_by == "gold" else known_by
+    table = results_table(ids, job.spec.classes, posterior[tasks], n_labels[tasks])
+    table["source"] = text_column(source).take(tasks)
+    table["stop_reason"] = text_column(evidence.states).take(tasks)
+    table["cost"] = cost[tasks]
+    return with_fields(table, fields)
+
+
+def votes_of(store: Store, evidence: Evidence) -> dict[str, Column]:
+    """Usable votes on the job's own items, in order of arrival."""
+    task, worker, label, seconds = evidence.answers
+    kept = (label >= 0) & ~evidence.gold[task]
+    ids = [
+        id_ for (id_,) in store.tuples("SELECT id FROM tasks WHERE job = ? ORDER BY task", [evidence.job.id])
+    ]
+    return {
+        "task": picked(ids, task[kept]),
+        "worker": picked([member["id"] for member in evidence.members], worker[kept]),
+        "label": picked(evidence.job.spec.classes, label[kept]),
+        "seconds": seconds[kept],
+    }
+
+
+def payments_of(store: Store, evidence: Evidence) -> dict[str, Column]:
+    """One row for each worker who has submitted anything, in the job's currency."""
+    cursor = store.tuples(
+        """SELECT members.id AS worker, name, count(*) AS answers, count(problem) AS unusable,
+               total(seconds) / 3600 AS hours,
+               total(reward) FILTER (WHERE payment != 'rejected') / 100 AS earned,
+               total(reward) FILTER (WHERE payment = 'paid') / 100 AS approved,
+               total(fee) FILTER (WHERE payment != 'rejected') / 100 AS fees,
+               ? AS currency
+           FROM answers JOIN members USING (job, worker)
+               LEFT JOIN worker_names ON worker_names.id = members.id
+           WHERE job = ? GROUP BY answers.worker""",
+        [evidence.job.spec.currency, evidence.job.id],
+    )
+    rows = cursor.fetchall()
+    table: dict[str, Column] = {
+        name: [row[n] for row in rows] for n, (name, *_) in enumerate(cursor.description)
+    }
+    return table | {"hours": np.array(table["hours"], np.float64)}
+
+
+def items_at(store: Store, evidence: Evidence, tasks: IntArray) -> tuple[list[str], dict[str, pa.Array]]:
+    """The ids and columns of these tasks, in the order given."""
+    rows = store.tuples(
+        """SELECT tasks.id, fields FROM json_each(?) AS chosen CROSS JOIN tasks
+           WHERE job = ? AND task = chosen.value""",
+        [msgspec.json.encode(tasks.tolist()).decode(), evidence.job.id],
+    )
+    ids: list[str] = []
+
+    def fields(row: tuple[str, str]) -> dict[str, str]:
+        ids.append(row[0])
+        return msgspec.json.decode(row[1])  # type: ignore[no-any-return]
+
+    return ids, columns_of(map(fields, rows))
+
+
+def with_fields(table: Mapping[str, Column], fields: Mapping[str, Column]) -> dict[str, Column]:
+    """An item's column that has the name of one of ours gets the prefix `item_`."""
+    joined = dict(table)
+    for name, cells in fields.items():
+        while name.casefold() in map(str.casefold, joined):
+            name = f"item_{name}"
+        joined[name] = cells
+    return joined
