@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from email.utils import formatdate
 from typing import Any
 
 from botocore.awsrequest import AWSPreparedRequest, AWSResponse
@@ -36,7 +37,8 @@ def attach(client: Any, market: Market, faults: Faults | None = None) -> Counter
             raise ConnectionClosedError(endpoint_url=request.url)
         if mishap == "failed_after_write":
             reply = _failure(mishap, market.faults)
-        return AWSResponse(request.url, reply.status, reply.headers(), _Body(reply.body))  # type: ignore[arg-type]
+        headers = reply.headers() | {"Date": formatdate(market.clock(), usegmt=True)}
+        return AWSResponse(request.url, reply.status, headers, _Body(reply.body))  # type: ignore[arg-type]
 
     client.meta.events.register("before-send.mturk", answer)
     return calls

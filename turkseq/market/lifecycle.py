@@ -54,6 +54,7 @@ def save(state: State, hit: Hit, *, buying: bool = False) -> None:
     """Derive the HIT's status and hold, and store it. When `buying`, a larger hold needs the funds."""
     if (status := _status(state, hit)) != hit.status:
         hit.status, hit.changed = status, state.now
+    state.openings += buying and hit.status == "Assignable"
     held = hit.promised
     if hit.free and (hit.live or (state.faults.hold_until_deleted and hit.status != "Disposed")):
         hit_type = type_of(state, hit.type)
@@ -79,6 +80,7 @@ def free_slot(state: State, assignment: sqlite3.Row, status: str, offer_after: f
     hit = hit_of(state, assignment)
     hit.pending -= 1
     hit.free += 1
+    state.openings += 1
     hit.promised -= assignment["reward"] + assignment["fee"]
     save(state, hit)
 

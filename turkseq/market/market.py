@@ -9,6 +9,7 @@ from pathlib import Path
 
 from turkseq.jobs.clock import Clock
 from turkseq.jobs.database import connect, transaction
+from turkseq.jobs.settings import Settings
 from turkseq.market import lifecycle, people, work
 from turkseq.market.books import Books, read_books
 from turkseq.market.faults import Faults
@@ -17,6 +18,7 @@ from turkseq.market.state import State
 from turkseq.mturk.fees import SCHEDULES, Fees
 
 MARKET_FILE = "market.db"  # in the state folder
+SANDBOX_BALANCE = 10_000_00
 
 
 class Market:
@@ -39,6 +41,7 @@ class Market:
         self.clock = clock
         self._state = State(db, fees, balance, random.Random(None if seed is None else f"{seed} {sizes}"))
         self._lock = threading.RLock()
+        self._opened = threading.Condition(self._lock)
 
     def close(self) -> None:
         with self._lock:
@@ -49,12 +52,19 @@ class Market:
         """The state as of now, for this thread alone. An exception undoes every change."""
         with self._lock:
             state = self._state
-            state.now = self.clock()
+            state.now, openings = self.clock(), state.openings
             if lifecycle.anything_due(state):
                 with transaction(state.db):
                     lifecycle.catch_up(state)
             with transaction(state.db):
                 yield state
+            if state.openings != openings:
+                self._opened.notify_all()
+
+    def wait_for_opening(self, seen: int, seconds: float) -> bool:
+        """Whether work may have appeared, within that much real time, since `State.openings` was `seen`."""
+        with self._opened:
+            return self._opened.wait_for(lambda: self._state.openings != seen, seconds)
 
     @property
     def balance(self) -> int | None:
@@ -93,6 +103,14 @@ class Market:
         with self.transaction() as state:
             return work.available(state, worker, limit, strictest_first=strictest_first)
 
+    def open_hits(self) -> list[tuple[str, str]]:
+        """The id and annotation of every HIT with a free slot, whoever it is for, oldest first."""
+        with self.transaction() as state:
+            rows = state.run(
+                "SELECT id, coalesce(annotation, '') FROM hits WHERE status = 'Assignable' ORDER BY n"
+            )
+            return list(map(tuple, rows))
+
     def question(self, hit_id: str) -> str:
         with self._lock:
             return lifecycle.question_of(self._state, lifecycle.find_hit(self._state, hit_id))
@@ -114,3 +132,9 @@ class Market:
     def give_back(self, worker: str, assignment_id: str) -> None:
         with self.transaction() as state:
             work.give_back(state, work.held_assignment(state, worker, assignment_id))
+
+
+def open_market(settings: Settings) -> Market:
+    """The state folder's market. Amazon's fees come with the balance of Amazon's sandbox."""
+    balance = SANDBOX_BALANCE if settings.fees == "amazon" else None
+    return Market(settings.home / MARKET_FILE, fees=SCHEDULES[settings.fees or "none"], balance=balance)

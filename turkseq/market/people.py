@@ -9,7 +9,7 @@ from typing import NamedTuple
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.text import suggestion
 from turkseq.market.state import State
-from turkseq.market.work import release_all
+from turkseq.market.work import release
 
 _WORKER_ID = re.compile("A[A-Z0-9]{1,63}")
 _LOCALE = re.compile("[A-Z]{2}|US-[A-Z]{2}")
@@ -67,7 +67,7 @@ def signed_in(state: State, token: str) -> sqlite3.Row | None:
 
 def revoke(state: State, worker: str) -> None:
     state.run("UPDATE workers SET invitation = NULL WHERE id = ?", worker)
-    release_all(state, worker)
+    release(state, worker)
 
 
 def annotators(state: State) -> list[Annotator]:
@@ -95,9 +95,13 @@ def send_message(state: State, worker: str, subject: str, text: str) -> None:
     state.run("INSERT INTO messages (worker, subject, text) VALUES (?, ?, ?)", worker, subject, text)
 
 
+def count_messages(state: State, worker: str) -> int:
+    return int(state.run("SELECT count(*) FROM messages WHERE worker = ?", worker).fetchone()[0])
+
+
 def latest_messages(state: State, worker: str) -> list[sqlite3.Row]:
     return state.run(
-        "SELECT n, subject, text FROM messages WHERE worker = ? ORDER BY n DESC LIMIT 20", worker
+        "SELECT subject, text FROM messages WHERE worker = ? ORDER BY n DESC LIMIT 20", worker
     ).fetchall()
 
 

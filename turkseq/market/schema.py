@@ -6,7 +6,8 @@ MIGRATIONS = [
         paid INTEGER NOT NULL,  -- rewards, bonuses and their fees
         held INTEGER NOT NULL,  -- the sum of hits.held
         key_id TEXT,
-        secret TEXT
+        secret TEXT,
+        url TEXT  -- where the site is being served
     ) STRICT;
     INSERT INTO account (paid, held) VALUES (0, 0);
 

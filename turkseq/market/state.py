@@ -23,6 +23,7 @@ class State:
     random: random.Random
     faults: Faults = field(default_factory=Faults)
     now: float = 0.0
+    openings: int = 0  # counts the changes that may have given someone work
     hit_types: dict[str, "HitType"] = field(default_factory=dict)  # a cache: a type never changes
 
     def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:

@@ -129,9 +129,15 @@ def give_back(state: State, assignment: sqlite3.Row) -> None:
     free_slot(state, assignment, "Returned", state.now + SKIP_SECONDS)
 
 
-def release_all(state: State, worker: str) -> None:
-    """Free whatever a worker who has left still holds. They declined nothing, so they may get it again."""
-    for assignment in held_by(state, worker):
+def renew(state: State, assignment: sqlite3.Row) -> None:
+    """Give back the time that a preloaded item spent waiting behind another."""
+    duration = type_of(state, hit_of(state, assignment).type).duration
+    state.run("UPDATE assignments SET deadline = ? WHERE n = ?", state.now + duration, assignment["n"])
+
+
+def release(state: State, worker: str, keep: int = 0) -> None:
+    """Free what a worker who has left still holds. They declined nothing, so they may get it again."""
+    for assignment in held_by(state, worker)[keep:]:
         free_slot(state, assignment, "Returned")
 
 

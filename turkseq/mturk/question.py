@@ -16,7 +16,7 @@ from defusedxml.ElementTree import fromstring
 from markupsafe import escape
 
 from turkseq.jobs.errors import InputError
-from turkseq.jobs.spec import Item, JobSpec
+from turkseq.jobs.spec import PLACEHOLDER, Item, JobSpec
 
 SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/"
 QUESTION_BYTES = 65_535
@@ -27,8 +27,7 @@ PROBLEMS = ("cannot tell", "broken item")
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # Amazon refuses these unless written as references
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_PLACEHOLDER = re.compile(r"\$\{([^{}]+)\}")
-_GENERATED_FORM = re.compile(r'<form data-turkseq="1".*?</form>', re.DOTALL)
+_GENERATED = '<form data-turkseq="1" method="post">'
 
 
 class Field(NamedTuple):
@@ -63,11 +62,11 @@ def render_question(spec: JobSpec, item: Item) -> str:
 
 def read_description(question_xml: str) -> Description | None:
     """What a generated question shows and offers, or None for any other question."""
-    match = _GENERATED_FORM.search(question_xml)
-    if match is None:
+    _, start, rest = question_xml.partition(_GENERATED)
+    if not start:
         return None
     try:
-        form = fromstring(match[0], forbid_dtd=True)
+        form = fromstring(start + "".join(rest.partition("</form>")[:2]), forbid_dtd=True)
     except (ParseError, DefusedXmlException):
         return None
     choices = form.findall("fieldset/label/input")
@@ -80,6 +79,10 @@ def read_description(question_xml: str) -> Description | None:
         fields=tuple(map(_read_field, form.findall("section"))),
         answer_field=choices[0].get("name", ""),
     )
+
+
+def is_generated(question_xml: str) -> bool:
+    return _GENERATED in question_xml
 
 
 def writable(text: str) -> str:
@@ -122,7 +125,7 @@ def _frame(question: str, instructions: str, classes: tuple[str, ...], field: st
         for problem in PROBLEMS
     )
     return (
-        f'{_part("head.html")}<form data-turkseq="1" method="post"><p>{escape(instructions)}</p>',
+        f"{_part('head.html')}{_GENERATED}<p>{escape(instructions)}</p>",
         f"<fieldset><legend>{escape(question)}</legend>{choices}</fieldset>"
         f"<button>Submit</button>{problems}</form>{_part('submit.html')}",
     )
@@ -142,8 +145,8 @@ def _filled(template: str, item: Item) -> str:
 def _parse_template(template: str) -> tuple[list[str], list[tuple[str, Callable[[str], str]]]]:
     """The whole page's fixed texts, and between them each column with the quoting that its place needs."""
     page = _whole_page(template)
-    holes = [(match[1], _quoting(page[: match.start()].lower())) for match in _PLACEHOLDER.finditer(page)]
-    return _PLACEHOLDER.split(page)[::2], holes
+    holes = [(match[1], _quoting(page[: match.start()].lower())) for match in PLACEHOLDER.finditer(page)]
+    return PLACEHOLDER.split(page)[::2], holes
 
 
 def _whole_page(template: str) -> str:

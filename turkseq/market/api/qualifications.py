@@ -68,6 +68,7 @@ def associate_qualification_with_worker(state: State, request: Json) -> Json:
         "value = ?3, status = 'Granted', granted = ?4, changed = ?4",
         *(worker, row["id"], value, state.now),
     )
+    state.openings += 1
     if request.get("SendNotification", True):
         send_message(state, worker, "You were granted a qualification", f"{row['name']}: {value}")
     return {}

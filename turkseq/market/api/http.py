@@ -1,0 +1,39 @@
+"""The Requester API over HTTP."""
+
+import sqlite3
+
+from flask import Blueprint, Response, current_app, request
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from turkseq.market.api.dispatch import Reply, dispatch, error_reply
+from turkseq.market.api.signature import check_signature
+from turkseq.market.errors import Refusal
+from turkseq.market.keys import KeyPair
+from turkseq.market.market import Market
+
+_TARGET = "MTurkRequesterServiceV20170117."
+
+
+def api_routes(market: Market, keys: KeyPair) -> Blueprint:
+    routes = Blueprint("api", __name__)
+
+    def answer() -> Reply:
+        try:
+            check_signature(request, keys)
+            operation = request.headers.get("X-Amz-Target", "").removeprefix(_TARGET)
+            return dispatch(market, operation, request.get_data())
+        except Refusal as refusal:
+            return error_reply(403, refusal.code, str(refusal))
+        except RequestEntityTooLarge:
+            limit = request.max_content_length
+            return error_reply(413, "RequestEntityTooLargeException", f"A request is at most {limit} bytes.")
+        except sqlite3.OperationalError as error:
+            current_app.logger.exception("The market's database failed")
+            return error_reply(500, "ServiceFault", f"The market's database failed: {error}.")
+
+    @routes.post("/")
+    def call() -> Response:
+        reply = answer()
+        return Response(reply.body, reply.status, reply.headers())
+
+    return routes

@@ -1,0 +1,79 @@
+"""The web application: the worker site and the Requester API on one address."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from flask import Blueprint, Flask, Response, jsonify, make_response, render_template, request
+from werkzeug.exceptions import HTTPException
+
+from turkseq.market.api.http import api_routes
+from turkseq.market.errors import Refusal
+from turkseq.market.keys import KeyPair, own_key_pair
+from turkseq.market.market import Market
+from turkseq.market.site.attendance import Attendance
+from turkseq.market.site.desk import Desk
+from turkseq.market.site.frames import frame_routes
+from turkseq.market.site.pages import page_routes
+from turkseq.market.site.passes import Passes
+
+BODY_BYTES = 1_000_000
+
+_STATUSES = {"SignedOut": 403, "BadPass": 403, "NotYours": 403, "InvalidAnswer": 422}
+_HEADERS = {
+    # A job's media may be anywhere, and so may an ExternalQuestion.
+    "Content-Security-Policy": "default-src 'self'; img-src * data:; media-src * data:; frame-src *; "
+    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(
+    market: Market,
+    attendance: Attendance,
+    *,
+    keys: KeyPair,
+    media: Path,
+    https: bool = False,
+    blueprints: Sequence[Blueprint] = (),
+) -> Flask:
+    app = Flask(__name__)
+    app.config.update(MAX_CONTENT_LENGTH=BODY_BYTES, SESSION_COOKIE_SECURE=https)
+    desk = Desk(market, attendance, Passes(own_key_pair(market).secret))
+    for routes in (
+        api_routes(market, keys),
+        page_routes(desk, media),
+        frame_routes(desk, media),
+        *blueprints,
+    ):
+        app.register_blueprint(routes)
+
+    @app.errorhandler(Refusal)
+    def refused(refusal: Refusal) -> Response:
+        title = "You are not signed in" if refusal.code == "SignedOut" else "That did not work"
+        return _error(_STATUSES.get(refusal.code, 409), refusal.code, title, str(refusal))
+
+    @app.errorhandler(HTTPException)
+    def failed(error: HTTPException) -> Response:
+        return _error(error.code or 500, type(error).__name__, error.name, error.description or "")
+
+    @app.errorhandler(Exception)
+    def crashed(error: Exception) -> Response:
+        # Flask would log the path, which can hold an invitation.
+        app.logger.error("The worker site failed in %s", request.endpoint, exc_info=error)
+        return _error(500, "InternalServerError", "Something went wrong", "Please try again in a moment.")
+
+    @app.after_request
+    def protected(response: Response) -> Response:
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+    return app
+
+
+def _error(status: int, code: str, title: str, text: str) -> Response:
+    if request.is_json:
+        return make_response(jsonify(code=code, message=text), status)
+    return make_response(render_template("notice.html", title=title, text=text), status)

@@ -1,0 +1,156 @@
+"""The labelling flow, apart from HTTP: take a worker's answer, and keep their page supplied with items.
+
+The page holds the item on show, the one before it (whose answer it delays, to allow an undo) and the
+next. One request per label delivers the delayed answer and fetches one more item.
+"""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Annotated
+
+import msgspec
+
+from turkseq.jobs.money import format_cents
+from turkseq.market import people, work
+from turkseq.market.errors import Refusal
+from turkseq.market.hit_types import type_of
+from turkseq.market.lifecycle import hit_of, question_of
+from turkseq.market.market import Market
+from turkseq.market.questions import read_page
+from turkseq.market.site.attendance import Attendance
+from turkseq.market.site.passes import Passes
+from turkseq.market.state import Json, State
+from turkseq.mturk.question import PROBLEM_FIELD, PROBLEMS, Description, is_generated, read_description
+
+HELD_ITEMS = 3
+MOST_WAITING = 48  # requests that may each keep one of the server's threads while they wait for work
+
+_WAIT_SECONDS = 2
+_GATHER_SECONDS = 0.05  # HITs open in bursts, and every waiting request looks again after each
+
+
+class Answer(msgspec.Struct):
+    assignment: str
+    fields: dict[str, list[str]] | None = None  # None skips the item
+    seconds: Annotated[float, msgspec.Meta(ge=0)] | None = None
+
+
+class Visit(msgspec.Struct):
+    """What a page sends."""
+
+    tab: Annotated[str, msgspec.Meta(max_length=64)] = ""
+    answer: Answer | None = None
+    known: frozenset[str] = frozenset()  # the assignments whose items the page has already
+    wait: bool = False  # hold the request for a moment if there is no work
+
+
+class Desk:
+    def __init__(self, market: Market, attendance: Attendance, passes: Passes) -> None:
+        self.market = market
+        self.attendance = attendance
+        self.passes = passes
+        self._waiting = threading.Semaphore(MOST_WAITING)
+
+    def serve(self, token: str, visit: Visit) -> Json:
+        """Everything that the worker who signs in with `token` now holds, and their own figures."""
+        reply, openings = self._exchange(token, visit)
+        if visit.wait and not reply["holding"] and self._waiting.acquire(blocking=False):
+            try:
+                if self.market.wait_for_opening(openings, _WAIT_SECONDS):
+                    time.sleep(_GATHER_SECONDS)
+                    reply, _ = self._exchange(token, Visit(visit.tab))
+            finally:
+                self._waiting.release()
+        return reply
+
+    def leave(self, token: str, tab: str, answers: Sequence[Answer]) -> None:
+        """A closing page's last answers. It cannot be told of a refusal, so one does not stop the rest."""
+        with self.market.transaction() as state:
+            worker = signed_in(state, token)["id"]
+        for answer in answers:
+            with suppress(Refusal):
+                self.deliver(worker, answer)
+        self.attendance.leave(worker, tab)
+
+    def deliver(self, worker: str, answer: Answer) -> None:
+        with self.market.transaction() as state:
+            _take(state, worker, answer)
+        self.attendance.wake()
+
+    def _exchange(self, token: str, visit: Visit) -> tuple[Json, int]:
+        with self.market.transaction() as state:
+            worker = signed_in(state, token)
+            if visit.answer:
+                _take(state, worker["id"], visit.answer)
+                worker = signed_in(state, token)
+            held, short = _top_up(state, worker["id"])
+            reply = {
+                "holding": [assignment["id"] for assignment in held],
+                "items": [self._show(state, a) for a in held if a["id"] not in visit.known],
+                "labels": worker["submitted"],
+                "earned": format_cents(worker["earned"] + worker["awaited"]),
+                "messages": people.count_messages(state, worker["id"]),
+            }
+            openings = state.openings
+            self.attendance.see(worker["id"], visit.tab, idle=short)
+        if visit.answer:
+            self.attendance.wake()
+        return reply, openings
+
+    def _show(self, state: State, assignment: sqlite3.Row) -> Json:
+        hit = hit_of(state, assignment)
+        question = question_of(state, hit)
+        item = {"assignment": assignment["id"], "reward": format_cents(assignment["reward"])}
+        if description := read_description(question):
+            fields = [field._asdict() for field in description.fields]
+            return item | description._asdict() | {"fields": fields}
+        page, hit_type = read_page(question), type_of(state, hit.type)
+        frame = {
+            "pass": self.passes.issue(assignment["worker"], assignment["id"]),
+            "url": page.url,
+            "height": page.height,
+            "hit": hit.id,
+            "worker": assignment["worker"],
+        }
+        return item | {"question": hit_type.title, "instructions": hit_type.description, "frame": frame}
+
+
+def signed_in(state: State, token: str) -> sqlite3.Row:
+    worker = people.signed_in(state, token)
+    if worker is None:
+        raise Refusal("SignedOut", "To label here, open the link that you were sent, or ask for a new one.")
+    return worker
+
+
+def _take(state: State, worker: str, answer: Answer) -> None:
+    assignment = work.held_assignment(state, worker, answer.assignment)
+    if answer.fields is None:
+        work.give_back(state, assignment)
+    else:
+        if description := read_description(question_of(state, hit_of(state, assignment))):
+            _check(answer.fields, description)
+        work.submit(state, assignment, answer.fields, answer.seconds)
+    for waiting in work.held_by(state, worker):
+        if waiting["deadline"] - state.now < 0.9 * (waiting["deadline"] - waiting["accepted"]):
+            work.renew(state, waiting)
+
+
+def _check(fields: Mapping[str, list[str]], description: Description) -> None:
+    offered = [{description.answer_field: [name]} for name in description.classes]
+    if fields not in (*offered, *({PROBLEM_FIELD: [problem]} for problem in PROBLEMS)):
+        raise Refusal("InvalidAnswer", "The answer must be exactly one of the question's classes.")
+
+
+def _top_up(state: State, worker: str) -> tuple[list[sqlite3.Row], bool]:
+    """What the worker holds once they have their fill, and whether the work ran out before that."""
+    held = work.held_by(state, worker)
+    # A requester's own page may be an hour's survey, so nothing is preloaded behind one.
+    while len(held) < HELD_ITEMS and (not held or is_generated(question_of(state, hit_of(state, held[-1])))):
+        offers = work.available(state, worker, 1, strictest_first=True)
+        if not offers:
+            return held, True
+        held.append(work.held_assignment(state, worker, work.accept(state, worker, offers[0])))
+    return held, False

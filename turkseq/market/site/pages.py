@@ -1,0 +1,91 @@
+"""The routes that a signed-in worker's browser calls."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from flask import Blueprint, Response, abort, current_app, make_response, redirect, render_template, request
+
+from turkseq.jobs.clock import DAY
+from turkseq.market import people
+from turkseq.market.errors import Refusal
+from turkseq.market.site.desk import Answer, Desk, Visit, signed_in
+from turkseq.market.site.media import send_media
+from turkseq.mturk.question import PROBLEM_FIELD
+
+COOKIE = "turkseq"
+
+_Message = TypeVar("_Message")
+
+
+class _Farewell(msgspec.Struct):
+    tab: str = ""
+    answers: tuple[Answer, ...] = ()
+
+
+def sign_in(token: str) -> Response:
+    """Remember a token from `people.new_sign_in` in this browser, and go to the labelling page."""
+    response = make_response(redirect("/", 303))
+    secure = current_app.config["SESSION_COOKIE_SECURE"]
+    response.set_cookie(COOKIE, token, max_age=365 * DAY, secure=secure, httponly=True, samesite="Lax")
+    return response
+
+
+def page_routes(desk: Desk, media: Path) -> Blueprint:
+    routes = Blueprint("pages", __name__)
+    market = desk.market
+
+    @routes.get("/join/<token>")
+    def join(token: str) -> Response:
+        with market.transaction() as state:
+            if people.signed_in(state, token) is None:
+                raise Refusal("SignedOut", "This link does not work, or no longer does. Ask for a new one.")
+        return sign_in(token)
+
+    @routes.get("/")
+    def labelling_page() -> str:
+        with market.transaction() as state:
+            worker = signed_in(state, _token())
+        return render_template("work.html", name=worker["name"] or worker["id"], problem_field=PROBLEM_FIELD)
+
+    @routes.post("/work")
+    def exchange() -> Response:
+        return _json(desk.serve(_token(), _received(Visit)))
+
+    @routes.post("/work/leave")
+    def leave() -> Response:
+        farewell = _received(_Farewell)
+        desk.leave(_token(), farewell.tab, farewell.answers)
+        return _json({})
+
+    @routes.get("/messages")
+    def messages() -> Response:
+        with market.transaction() as state:
+            rows = people.latest_messages(state, signed_in(state, _token())["id"])
+        return _json(list(map(dict, rows)))
+
+    @routes.get("/media/<name>")
+    def media_file(name: str) -> Response:
+        with market.transaction() as state:
+            signed_in(state, _token())
+        return send_media(media, name)
+
+    return routes
+
+
+def _token() -> str:
+    return request.cookies.get(COOKIE, "")
+
+
+def _received(kind: type[_Message]) -> _Message:
+    # No other site can make a browser send this type without our consent, which is what stops forged posts.
+    if not request.is_json:
+        abort(415, "Send application/json.")
+    try:
+        return msgspec.json.decode(request.get_data(), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        abort(400, f"The request is not valid: {error}.")
+
+
+def _json(content: object) -> Response:
+    return Response(msgspec.json.encode(content), mimetype="application/json")
