@@ -46,6 +46,23 @@ CREATE INDEX tasks_by_state ON tasks (job, gold, state);
 CREATE INDEX tasks_known ON tasks (job) WHERE known IS NOT NULL;
 CREATE INDEX tasks_closed ON tasks (job) WHERE closed IS NOT NULL;
 
+-- A random sample of the labels as they stood. The expert's answers go to tasks.known.
+CREATE TABLE audits (
+    id INTEGER PRIMARY KEY,
+    job INTEGER NOT NULL REFERENCES jobs,
+    basis TEXT NOT NULL,  -- changes when the job gains evidence from anything but an audit
+    population INTEGER NOT NULL,
+    expected_error REAL NOT NULL,  -- by the model's own confidence
+    drawn_at REAL NOT NULL
+) STRICT;
+CREATE TABLE audited (
+    audit INTEGER NOT NULL REFERENCES audits,
+    position INTEGER NOT NULL,
+    task INTEGER NOT NULL,
+    label INTEGER NOT NULL,
+    PRIMARY KEY (audit, position)
+) STRICT;
+
 CREATE TABLE worker_names (id TEXT PRIMARY KEY, name TEXT NOT NULL) STRICT;
 
 CREATE TABLE members (
