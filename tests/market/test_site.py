@@ -7,6 +7,7 @@ from turkseq.market import people
 from turkseq.market.keys import KeyPair
 from turkseq.market.site.app import create_app
 from turkseq.market.site.attendance import GONE_SECONDS, Attendance
+from turkseq.market.site.desk import ROUND
 from turkseq.mturk.question import PROBLEM_FIELD
 
 PICTURE = f"{'a' * 64}.png"
@@ -169,7 +170,20 @@ def test_closing_the_tab_delivers_the_last_answer_and_frees_the_rest(browser, ho
     assert counters(hooked, hits[1])[0] == "Unassignable"
     alice.post("/work/leave", json={"tab": "new", "answers": [{"assignment": first, "fields": CAT}] * 2})
     assert [counters(hooked, hit)[0] for hit in hits] == ["Reviewable", "Assignable"]
+    assert work(alice, tab="new")["holding"] == []  # a request that was still on its way
     assert venue.presence().present == set()
+
+
+def test_an_annotator_keeps_to_one_question_for_a_round(browser, hooked):
+    for _ in range(ROUND + 2):
+        for title in ("first", "second"):
+            post(hooked, Title=title, Question=generated(title), Reward="0.01")
+    alice, shown = browser(), []
+    reply = work(alice)
+    for _ in range(ROUND + 2):
+        shown.append(reply["items"][0]["fields"][0]["value"])
+        reply = send(alice, reply["holding"][0]).json
+    assert shown == ["first"] * ROUND + ["second"] * 2
 
 
 def test_a_waiting_request_gets_the_hit_that_opens(browser, hooked, venue):

@@ -5,7 +5,7 @@ from hashlib import sha256
 import msgspec
 
 from turkseq.market.errors import Refusal
-from turkseq.market.requirements import Requirement
+from turkseq.market.requirements import Requirement, strictness
 from turkseq.market.state import State, entity_id
 
 
@@ -17,6 +17,10 @@ class HitType(msgspec.Struct, frozen=True):
     duration: int
     auto_approval: int
     requirements: tuple[Requirement, ...]
+
+    @property
+    def strictness(self) -> tuple[int, int]:
+        return strictness(self.requirements)
 
 
 def store_type(state: State, hit_type: HitType) -> str:

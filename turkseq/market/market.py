@@ -101,7 +101,9 @@ class Market:
     def available(self, worker: str, limit: int = 100, *, strictest_first: bool = False) -> list[str]:
         """The ids of HITs that the worker may accept now, oldest first, less those they just gave back."""
         with self.transaction() as state:
-            return work.available(state, worker, limit, strictest_first=strictest_first)
+            return work.available(
+                state, worker, limit, lambda kind: kind.strictness if strictest_first else ()
+            )
 
     def open_hits(self) -> list[tuple[str, str]]:
         """The id and annotation of every HIT with a free slot, whoever it is for, oldest first."""

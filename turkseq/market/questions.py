@@ -28,6 +28,7 @@ def read_page(question: str) -> Page:
         height = int(root.findtext("{*}FrameHeight", "0"))
         url = root.findtext("{*}ExternalURL", "").strip()
         address = urlsplit(url)
+        reachable = address.hostname and address.port != 0 and " " not in address.netloc
     except (ParseError, ValueError) as error:
         raise _unusable(f"There was an error parsing the XML question: {error}.") from error
     kind = root.tag.rpartition("}")[2]
@@ -36,9 +37,9 @@ def read_page(question: str) -> Page:
             raise _unusable("An HTMLQuestion needs HTMLContent.")
         return Page(html, None, height)
     if kind == "ExternalQuestion":
-        local = address.scheme == "http" and address.hostname in _LOOPBACK
-        if not local and not (address.scheme == "https" and address.hostname):
-            raise _unusable("An ExternalURL must use HTTPS.")
+        schemes = ("http", "https") if address.hostname in _LOOPBACK else ("https",)
+        if not reachable or address.scheme not in schemes:
+            raise _unusable("An ExternalURL must be a whole address that uses HTTPS.")
         return Page(None, url, height)
     raise _unusable(f"This market shows HTMLQuestion and ExternalQuestion, but not {kind}.")
 

@@ -1,13 +1,13 @@
 """What a worker does: find HITs, accept one, and submit or give it back."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from turkseq.market import account
 from turkseq.market.errors import Refusal
-from turkseq.market.hit_types import type_of
+from turkseq.market.hit_types import HitType, type_of
 from turkseq.market.lifecycle import find_hit, free_slot, hit_of, save
-from turkseq.market.requirements import profile_of, qualifies, strictness
+from turkseq.market.requirements import profile_of, qualifies
 from turkseq.market.state import State
 from turkseq.mturk.answers import answer_xml
 
@@ -33,20 +33,23 @@ _OPEN_TO_WORKER = """
 """
 
 
-def available(state: State, worker: str, limit: int, *, strictest_first: bool) -> list[str]:
+def available(
+    state: State, worker: str, limit: int, rank: Callable[[HitType], tuple[int, ...]] = lambda _: ()
+) -> list[str]:
+    """The HITs that a worker may accept: those whose type ranks highest first, and then the oldest."""
     profile = profile_of(state, worker)
     if profile is None or limit <= 0:
         return []
-    ranks: dict[tuple[int, int], list[str]] = {}
+    ranks: dict[tuple[int, ...], list[str]] = {}
     for (type_id,) in state.run(_OPEN_TYPES).fetchall():
-        requirements = type_of(state, type_id).requirements
-        if qualifies(state, profile, requirements):
-            ranks.setdefault(strictness(requirements) if strictest_first else (0, 0), []).append(type_id)
+        hit_type = type_of(state, type_id)
+        if qualifies(state, profile, hit_type.requirements):
+            ranks.setdefault(rank(hit_type), []).append(type_id)
     found: list[str] = []
-    for rank in sorted(ranks, reverse=True):
+    for _, type_ids in sorted(ranks.items(), reverse=True):
         wanted = limit - len(found)
         terms = (worker, state.now, state.faults.no_second_try, wanted)
-        rows = (tuple(row) for type_id in ranks[rank] for row in state.run(_OPEN_TO_WORKER, type_id, *terms))
+        rows = (tuple(row) for type_id in type_ids for row in state.run(_OPEN_TO_WORKER, type_id, *terms))
         found += (hit_id for _, hit_id in sorted(rows)[:wanted])
         if len(found) == limit:
             break

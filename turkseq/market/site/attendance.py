@@ -22,6 +22,7 @@ class Attendance:
     def __init__(self, market: Market) -> None:
         self._market = market
         self._visits: dict[str, _Visit] = {}
+        self._closed: dict[str, str] = {}  # each worker's latest closed tab
         self._listeners: list[Callable[[], None]] = []
         self._lock = threading.Lock()
 
@@ -52,10 +53,15 @@ class Attendance:
     def leave(self, worker: str, tab: str) -> None:
         """A tab has closed. After a reload this can arrive late, when the items are the new page's."""
         with self._market.transaction() as state, self._lock:
+            self._closed[worker] = tab
             visit = self._visits.get(worker)
             if visit is None or visit.tab == tab:
                 self._visits.pop(worker, None)
                 work.release(state, worker)
+
+    def has_closed(self, worker: str, tab: str) -> bool:
+        """A tab's last requests can arrive after its farewell, and must be given no more work."""
+        return self._closed.get(worker) == tab
 
     def forget_the_absent(self) -> None:
         """Free what silent pages had preloaded. The item on show stays theirs until its deadline."""

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -16,7 +17,7 @@ import msgspec
 from turkseq.jobs.money import format_cents
 from turkseq.market import people, work
 from turkseq.market.errors import Refusal
-from turkseq.market.hit_types import type_of
+from turkseq.market.hit_types import HitType, type_of
 from turkseq.market.lifecycle import hit_of, question_of
 from turkseq.market.market import Market
 from turkseq.market.questions import read_page
@@ -26,6 +27,7 @@ from turkseq.market.state import Json, State
 from turkseq.mturk.question import PROBLEM_FIELD, PROBLEMS, Description, is_generated, read_description
 
 HELD_ITEMS = 3
+ROUND = 50  # items, after which another job may have its turn
 MOST_WAITING = 48  # requests that may each keep one of the server's threads while they wait for work
 
 _WAIT_SECONDS = 2
@@ -86,7 +88,10 @@ class Desk:
             if visit.answer:
                 _take(state, worker["id"], visit.answer)
                 worker = signed_in(state, token)
-            held, short = _top_up(state, worker["id"])
+            held: list[sqlite3.Row] = []
+            if not self.attendance.has_closed(worker["id"], visit.tab):
+                held, short = _top_up(state, worker)
+                self.attendance.see(worker["id"], visit.tab, idle=short)
             reply = {
                 "holding": [assignment["id"] for assignment in held],
                 "items": [self._show(state, a) for a in held if a["id"] not in visit.known],
@@ -95,7 +100,6 @@ class Desk:
                 "messages": people.count_messages(state, worker["id"]),
             }
             openings = state.openings
-            self.attendance.see(worker["id"], visit.tab, idle=short)
         if visit.answer:
             self.attendance.wake()
         return reply, openings
@@ -144,13 +148,20 @@ def _check(fields: Mapping[str, list[str]], description: Description) -> None:
         raise Refusal("InvalidAnswer", "The answer must be exactly one of the question's classes.")
 
 
-def _top_up(state: State, worker: str) -> tuple[list[sqlite3.Row], bool]:
+def _top_up(state: State, worker: sqlite3.Row) -> tuple[list[sqlite3.Row], bool]:
     """What the worker holds once they have their fill, and whether the work ran out before that."""
-    held = work.held_by(state, worker)
+    held = work.held_by(state, worker["id"])
     # A requester's own page may be an hour's survey, so nothing is preloaded behind one.
     while len(held) < HELD_ITEMS and (not held or is_generated(question_of(state, hit_of(state, held[-1])))):
-        offers = work.available(state, worker, 1, strictest_first=True)
+        stay = held and (worker["submitted"] + len(held)) % ROUND
+        title = type_of(state, hit_of(state, held[-1]).type).title if stay else None
+        offers = work.available(state, worker["id"], 1, partial(_rank, title))
         if not offers:
             return held, True
-        held.append(work.held_assignment(state, worker, work.accept(state, worker, offers[0])))
+        held.append(work.held_assignment(state, worker["id"], work.accept(state, worker["id"], offers[0])))
     return held, False
+
+
+def _rank(title: str | None, hit_type: HitType) -> tuple[int, ...]:
+    """Keep to one question, since each has its own keys. Then take first what fewest others may take."""
+    return hit_type.title == title, *hit_type.strictness

@@ -9,7 +9,7 @@ from flask import Blueprint, Response, abort, current_app, make_response, redire
 from turkseq.jobs.clock import DAY
 from turkseq.market import people
 from turkseq.market.errors import Refusal
-from turkseq.market.site.desk import Answer, Desk, Visit, signed_in
+from turkseq.market.site.desk import ROUND, Answer, Desk, Visit, signed_in
 from turkseq.market.site.media import send_media
 from turkseq.mturk.question import PROBLEM_FIELD
 
@@ -46,7 +46,9 @@ def page_routes(desk: Desk, media: Path) -> Blueprint:
     def labelling_page() -> str:
         with market.transaction() as state:
             worker = signed_in(state, _token())
-        return render_template("work.html", name=worker["name"] or worker["id"], problem_field=PROBLEM_FIELD)
+        return render_template(
+            "work.html", name=worker["name"] or worker["id"], problem_field=PROBLEM_FIELD, round=ROUND
+        )
 
     @routes.post("/work")
     def exchange() -> Response:

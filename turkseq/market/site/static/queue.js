@@ -47,6 +47,7 @@ export class Queue {
     this.view.changed();
   }
 
+  // Ends the chance to undo.
   flush() {
     this.#finalise();
     this.view.changed();
@@ -108,9 +109,12 @@ export class Queue {
     const [answer] = this.outbox;
     const known = this.#known();
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await this.#post("/work", { answer, known, wait: !known.length }, { signal });
-    if (response.status >= 500) throw new Error(response.statusText);
+    const wait = this.state === "working" && !known.length;
+    const response = await this.#post("/work", { answer, known, wait }, { signal });
     const reply = await response.json();
+    // Only the market's own refusal is final. Anything else, such as a proxy's error, is tried again.
+    const final = response.status < 500 && reply.code && (answer || reply.code === "SignedOut");
+    if (!response.ok && !final) throw new Error(response.statusText);
     if (answer) this.outbox.shift();
     if (response.ok) this.#receive(reply, answer);
     else this.#refused(reply);

@@ -58,6 +58,9 @@ function show(item) {
   $("#item").scrollTo(0, 0);
   $("#task").classList.toggle("framed", Boolean(item.frame));
   $("#task").classList.toggle("brief", isBrief(item));
+  if ($("#question").textContent && $("#question").textContent !== item.question) {
+    warn("The question has changed.");
+  }
   write("#question", item.question);
   write("#reward", Number(item.reward) ? `${item.reward} each` : "");
   showInstructions(item);
@@ -114,8 +117,9 @@ function renderRest() {
 function renderFigures({ labels, earned, messages }) {
   const done = labels + queue.unsent.filter((answer) => answer.fields).length;
   write("#labels", done.toLocaleString("en"));
-  write("#earned", earned);
-  $("#earnings").hidden = !Number(earned);
+  const total = Number(earned) + (queue.last?.answer.fields ? Number(queue.last.item.reward) : 0);
+  write("#earned", total.toFixed(2));
+  $("#earnings").hidden = !total;
   $("#round").value = done && ((done - 1) % $("#round").max) + 1;
   $("#open-messages").hidden = !messages;
   $("#open-messages").classList.toggle("unread", messages > Number(localStorage.messagesRead ?? 0));
@@ -181,4 +185,4 @@ addEventListener("pagehide", () => queue.leave());
 addEventListener("pageshow", () => queue.resume());
 addEventListener("beforeunload", (event) => queue.offline && queue.unsent.length && event.preventDefault());
 // A phone may drop a hidden page without another word.
-document.addEventListener("visibilitychange", () => queue.flush());
+document.addEventListener("visibilitychange", () => (queue.last || !document.hidden) && queue.flush());
