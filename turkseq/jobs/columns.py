@@ -17,13 +17,16 @@ from turkseq.jobs.votes import as_number, class_index, class_indices
 ID = ("id", "task", "task_id", "item_id")
 CONTENT = ("text", "image", "image_url", "audio", "audio_url")
 _PREDICTION = ("prediction", "predicted", "predicted_label", "model_label")
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+")
+_NO_VALUE = ("", "nan", "na", "n/a", "null", "none")
 _SAMPLE = 1000
 _UNSTATED_CONFIDENCE = 0.8  # only a start: the engine learns how far the classifier is right
 
-# A name with one of these words may give the answer away, or is nothing to judge an item by.
+# A name with one of these words may give away the answer or a secret, or is nothing to judge an item by.
 _TELLING = re.compile(
     r"(^|[\W_])(u?u?id|labels?|gold|truth|known|pred|predicted|predictions?|confidence|prob|proba|"
-    r"probabilit(y|ies)|logits?)($|[\W_\d])|^p_",
+    r"probabilit(y|ies)|logits?|score|rating|stars|split|notes?|internal|private|secret|password|phone)"
+    r"($|[\W_\d])|^p_",
     re.IGNORECASE,
 )
 
@@ -48,6 +51,13 @@ def shown_columns(
         names = [
             name for name in table.columns if name not in hidden and not _tells(table, name, keys.classes)
         ]
+        if sentence := next(
+            (name for name in names if name.count(" ") > 3 or kind_by_name(name) != "text"), None
+        ):
+            raise InputError(
+                f"{table.path}: its first row, {some([sentence])}, looks like an item. Add a header "
+                "above it, or list the columns that workers see in the job file's `show`"
+            )
     if not names:
         raise InputError(
             f"{table.path}: none of its columns, {some(table.columns)}, looks like something to label. "
@@ -103,7 +113,8 @@ def _shares(table: Table, column: str) -> NDArray[np.float64]:
     codes, texts = table.codes(column)
     # Below 1 a comma can only be a decimal mark.
     values = np.array([as_number(t.replace(",", ".").rstrip("%")) / (100 if "%" in t else 1) for t in texts])
-    if (wrong := ~((values >= 0) & (values <= 1))[codes] & table.filled(column)).any():
+    stated = np.array([text.lower() not in _NO_VALUE for text in texts])
+    if (wrong := (stated & ~((values >= 0) & (values <= 1)))[codes]).any():
         row = int(wrong.argmax())
         raise InputError(f"{table.where(row)}: {column!r} is {texts[codes[row]]!r}, and not from 0 to 1")
     return values[codes]
@@ -120,12 +131,12 @@ def _is_prose(cells: Sequence[str]) -> bool:
 
 
 def _tells(table: Table, column: str, classes: Sequence[str]) -> bool:
-    """Whether workers are better off without the column: it is empty, an id, or holds answers."""
+    """Whether workers are better off without the column: it is empty, or holds ids, answers or addresses."""
     if _TELLING.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", column)):
         return True
     cells = _sample(table, column)
     named = {cell for cell in set(cells) if len(cell) <= 100 and class_index(cell, classes) is not None}
-    return 2 * sum(cell in named for cell in cells) >= len(cells)
+    return 2 * sum(cell in named or bool(_EMAIL.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
 def _kind(table: Table, column: str) -> FieldKind:

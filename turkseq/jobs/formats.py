@@ -50,7 +50,11 @@ def read_sheets(path: Path, limit: int) -> dict[str, list[pa.Array]]:
             sheet.name: [text_column(column) for column in zip(*rows, strict=True)]
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
-            and (rows := book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False))
+            and (
+                rows := book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+            )
         }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be read as a workbook ({error}); save it again as xlsx") from error

@@ -1,6 +1,7 @@
 """Items from a table or a folder."""
 
 import hashlib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -69,7 +70,8 @@ def _linked(table: Table, cells: list[str], kind: FieldKind, media: Media, base:
 
 def content_id(fields: Mapping[str, str], shown: Iterable[str]) -> str:
     """Follows from what workers see, whatever the columns are called and however they are ordered."""
-    content = "\0".join(fields[name] for name in sorted(shown, key=str.casefold))
+    cells = "\0".join([fields[name] for name in sorted(shown, key=str.casefold)])
+    content = unicodedata.normalize("NFC", cells).replace("\r\n", "\n").replace("\xa0", " ")
     # The letter keeps a spreadsheet from reading the hash as a number.
     return "i" + hashlib.sha256(content.encode()).hexdigest()[:15]
 

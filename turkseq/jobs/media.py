@@ -43,6 +43,11 @@ def is_url(text: str) -> bool:
     return text[:8].lower().startswith(("http://", "https://"))
 
 
+def stored_path(home: Path, link: str) -> Path | None:
+    """Where the state folder keeps the file behind a local link."""
+    return home / link.lstrip("/") if link.startswith(LOCAL_MEDIA) else None
+
+
 @dataclass
 class Media:
     """The local files that a job's items name."""

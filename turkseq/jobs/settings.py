@@ -150,8 +150,11 @@ def _url(text: str, where: str) -> str:
 
 
 def _marketplace(text: str, where: str) -> str:
-    parse = _url if ":" in text or "." in text else _choice("sandbox", "production", "local")
-    return str(parse(text, where))
+    if "://" in text:
+        return _url(text, where)
+    if text.lower() not in ("sandbox", "production", "local"):
+        raise InputError(f"{where}: {text!r} is not sandbox, production, local or an http(s):// URL")
+    return text.lower()
 
 
 _PARSERS: dict[str, _Parser] = {

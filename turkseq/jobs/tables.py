@@ -100,8 +100,8 @@ def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
     separator = max(heads, key=lambda mark: _find_header(heads[mark], keys)[1])
     header = _find_header(heads[separator], keys)[0]
     width = max(len(heads[separator][header]), 1) if heads[separator] else 1
-    if width == 1 and path.suffix.lower() in (".tsv", ".txt"):
-        separator = "\t"  # so a list of sentences may hold commas
+    if width == 1 and any(len(row) == 1 for row in heads[separator][header + 1 :]):
+        separator = "\t"  # one column, whose sentences may hold commas
     if width > formats.MOST_COLUMNS:
         raise InputError(f"{path} has more than the limit of {formats.MOST_COLUMNS:,} columns")
     columns = delimited.split_columns(path, text, separator, width)

@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from math import inf
 from pathlib import Path
 
 from turkseq.jobs.errors import InputError
 
 MEGABYTE = 1_000_000
+_GARBLED = 0.2  # charset_normalizer's own bound
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -24,11 +26,17 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int) -> str:
     from charset_normalizer import from_bytes
 
-    # With no bound on "mess", a file of symbols or mixed scripts still counts as text.
+    # The library's own ranking can prefer cp1252, which reads almost any bytes, to valid UTF-8.
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(read_bytes(path, limit), cp_isolation=encodings, threshold=1e9).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{path} is not text that turkseq can read; save it as UTF-8")
+    readings = from_bytes(
+        read_bytes(path, limit), cp_isolation=encodings, threshold=inf, preemptive_behaviour=False
+    )
+    best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    if best is None or (best.encoding == "cp1252" and best.chaos > _GARBLED):
+        raise InputError(f"{path} is not text in an encoding that turkseq can read; save it as UTF-8")
+    if (position := (text := str(best)).find("\0")) >= 0:
+        line = text.count("\n", 0, position) + 1
+        raise InputError(f"{path}, line {line}: there is a NUL character; save the file as plain UTF-8 text")
     return text
 
 

@@ -97,6 +97,8 @@ def _known_table(path: Path) -> tuple[Table, str, str]:
     table = read_table(path, TASK + TRUTH + LABEL)
     task_column, label_column = table.require(*TASK), table.require(LABEL[0], *TRUTH, *LABEL)
     table = table.only(table.filled(label_column))
+    if not len(table):
+        raise InputError(f"{path} has no answers: its {label_column!r} column is empty")
     table.refuse_blanks(task_column)
     return table, task_column, label_column
 

@@ -1,0 +1,53 @@
+"""What `review` and `audit` share: a sheet goes out, and comes back with answers."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from turkseq.cli._output import say
+from turkseq.jobs.errors import InputError
+from turkseq.jobs.text import count
+
+if TYPE_CHECKING:
+    from turkseq.results.review import Effect
+
+sheet_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write a sheet for the expert: .xlsx, .csv or .jsonl.",
+)
+answers_option = click.option(
+    "--answers", type=click.Path(path_type=Path), help="Read a sheet back, with its `label` column filled in."
+)
+
+
+def check_sheet(output: Path | None, answers: Path | None) -> None:
+    from turkseq.jobs.output import STDOUT, check_output
+
+    if output and answers:
+        raise click.UsageError("hand a sheet out with -o, or read one back with --answers, but not both")
+    if output == STDOUT:
+        raise click.UsageError("-o needs a file, which the expert will fill in")
+    if output:
+        check_output(output)
+        if output.exists():
+            raise InputError(
+                f"{output} exists and may hold answers. Read it with --answers, or name a new file."
+            )
+
+
+def say_handed_out(command: str, job: str, output: Path, what: str) -> None:
+    say(f"Wrote {what} to {output}. Have its `label` column filled in, then:")
+    say(f"  {shlex.join(['turkseq', command, job, '--answers', str(output)])}")
+
+
+def say_effect(effect: "Effect") -> None:
+    repeated = f" ({effect.answers - effect.new:,} known already)" if effect.new < effect.answers else ""
+    say(
+        f"Read {count(effect.answers, 'answer')}{repeated}. "
+        f"They overrule {count(effect.overruled, 'label')}; judging the workers anew changes "
+        f"{effect.others_changed:,} more."
+    )

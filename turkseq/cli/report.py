@@ -1,0 +1,47 @@
+import time
+from pathlib import Path
+
+import click
+
+from turkseq.cli._options import home_option, settings_from
+from turkseq.cli._output import json_option, print_json, say
+from turkseq.jobs.errors import InputError
+from turkseq.store.store import Store
+
+
+@click.command("report")
+@click.argument("job")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="The page to write. Default: JOB-report.html."
+)
+@home_option
+@json_option
+def command(job: str, output: Path | None, home: str | None, as_json: bool) -> None:
+    """Write one self-contained page on a job's progress, cost, quality, workers and hardest items.
+
+    With --json, print the same figures, and write the page only if -o is given.
+
+    \b
+    Example:
+      turkseq report reviews -o report.html
+    """
+    from turkseq.jobs.output import STDOUT, check_output, replacing
+    from turkseq.results.evidence import reading
+    from turkseq.results.figures import figures_of
+    from turkseq.results.report import render_report
+
+    if output:
+        check_output(output)
+        if output.suffix.lower() not in (".html", ".htm", ""):
+            raise InputError(f"{output}: the report is a web page; end its name with .html")
+    folder = settings_from(home).home
+    with Store.open(folder) as store, reading(store, job) as evidence:
+        figures = figures_of(store, evidence)
+    if output or not as_json:
+        output = output or Path(f"{job}-report.html")
+        with replacing(output) as file:
+            file.write(render_report(figures, evidence.job.spec, folder, time.time()).encode())
+    if as_json:
+        print_json(figures)
+    elif output != STDOUT:
+        say(f"Wrote {output}.")

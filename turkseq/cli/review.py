@@ -1,0 +1,61 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from turkseq.cli._expert import answers_option, check_sheet, say_effect, say_handed_out, sheet_option
+from turkseq.cli._options import home_option, settings_from
+from turkseq.cli._output import json_option, print_json, say
+from turkseq.jobs.text import count
+from turkseq.store.store import Store
+
+
+@click.command("review")
+@click.argument("job")
+@sheet_option
+@click.option(
+    "--size", type=click.IntRange(1), default=100, show_default=True, help="The most items on the sheet."
+)
+@answers_option
+@home_option
+@json_option
+def command(
+    job: str, output: Path | None, size: int, answers: Path | None, home: str | None, as_json: bool
+) -> None:
+    """Hand an expert the items that the crowd could not settle, and take the answers back.
+
+    The answers replace the crowd's, and correct the view of each worker for all other items.
+
+    \b
+    Example:
+      turkseq review reviews -o hard.xlsx
+      turkseq review reviews --answers hard.xlsx
+    """
+    from turkseq.results.evidence import reading
+    from turkseq.results.review import take_answers, unsettled, write_sheet
+
+    check_sheet(output, answers)
+    folder = settings_from(home).home
+    with Store.open(folder) as store:
+        if answers:
+            effect = take_answers(store, job, answers)
+            if as_json:
+                print_json({"job": job, **asdict(effect)})
+            else:
+                say_effect(effect)
+            return
+        with reading(store, job) as evidence:
+            tasks = unsettled(store, evidence)
+            handed = tasks[: size if output else 0]
+            if output and len(handed):
+                write_sheet(output, store, evidence, handed, folder, blind=False)
+    if as_json:
+        print_json({"job": job, "unsettled": len(tasks), "handed_out": len(handed)})
+    elif not len(tasks):
+        say("No item needs review: each is settled, or still with the crowd.")
+    elif output:
+        say_handed_out(
+            "review", job, output, f"the hardest {len(handed):,} of {count(len(tasks), 'unsettled item')}"
+        )
+    else:
+        say(f"The crowd could not settle {count(len(tasks), 'item')}. Hand them out with -o FILE.")
