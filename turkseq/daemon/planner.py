@@ -28,7 +28,7 @@ _VERDICT_CODES = np.array([CODE[_VERDICT_STATES[verdict]] for verdict in Verdict
 
 _STALE_AFTER = 4  # patiences without an answer, once a slot is open to anyone
 _BEACONS = 10  # slots kept open on waiting tasks, since a newcomer shows only by taking one
-_IN_HAND = 2  # items that a worker on our site holds: one shown and one preloaded
+_IN_HAND = 3  # items that a worker on our site holds: one awaiting undo, one shown, one preloaded
 _SPARE = 4  # slots to have ready for a worker who ran out
 
 

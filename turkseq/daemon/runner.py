@@ -22,7 +22,7 @@ from turkseq.store.states import COMPLETE, OPEN, WAITING, Stop
 _SMALLEST_WINDOW = 20
 _WINDOW_SHARE = 0.05
 _IDLE_WINDOW = 100  # the most that stays open while nobody is working
-_SLOTS_PER_PERSON = 4
+_SLOTS_PER_PERSON = 5
 _HUNGER_SECONDS = 60  # how long a worker who ran out of work is catered for
 
 _UNFINISHED = [CODE[OPEN], CODE[WAITING]]
