@@ -48,9 +48,9 @@ def command(job_file: Path, dry_run: bool, home: str | None, as_json: bool) -> N
         if not dry_run:
             given.media.copy_to(settings.home)
             job = add_job(store, given.spec, fresh, now, given.history)
-    summary = _summary(given, fresh, job, cost)
+    summary = _summary(given, fresh, job, cost, not dry_run)
     if as_json:
-        print_json({**summary, "loaded": not dry_run})
+        print_json(summary)
     else:
         _show(summary, dry_run)
 
@@ -74,9 +74,14 @@ def _check_for_marketplace(given: "JobFile", settings: Settings, cost: int, now:
         render_question(spec, item)
 
 
-def _summary(given: "JobFile", fresh: Sequence[Item], job: Job | None, cost: int) -> dict[str, Any]:
+def _summary(
+    given: "JobFile", fresh: Sequence[Item], job: Job | None, cost: int, loaded: bool
+) -> dict[str, Any]:
     spec, history = given.spec, given.history
     own = [item for item in fresh if not item.gold]
+    notes = list(given.notes)
+    if job is not None and (absent := job.n_tasks + len(fresh) * (not loaded) - len(given.items)):
+        notes.append(f"the job keeps {count(absent, 'item')} that the file no longer has")
     if job is None:
         limits = [(spec.budget or 0) // cost if cost else None, spec.max_labels]
         labels_left = min((limit for limit in limits if limit is not None), default=None)
@@ -98,7 +103,8 @@ def _summary(given: "JobFile", fresh: Sequence[Item], job: Job | None, cost: int
         "label_cost": format_cents(cost),
         "currency": spec.currency,
         "labels_covered": labels_left and max(0, labels_left),
-        "notes": given.notes,
+        "notes": notes,
+        "loaded": loaded,
     }
 
 

@@ -13,8 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from turkseq.jobs.errors import InputError
+from turkseq.jobs.text import MEGABYTE
 
 SEPARATORS = ",\t;|"
+_ROW_BYTES = 2 * MEGABYTE
 _HEAD_CHARACTERS = 120_000  # under the csv module's limit on one cell
 
 # A spreadsheet computes a cell that opens with one of these. Apostrophes come first so that
@@ -59,19 +61,21 @@ def split_columns(path: Path, text: str, separator: str, width: int) -> list[pa.
         return "skip"
 
     names = [str(position) for position in range(width)]
-    data = (text + "\n").encode()
-    table = pyarrow.csv.read_csv(
-        pa.py_buffer(data),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            quote_char=quoted and '"',
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-    )
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer((text if text.endswith("\n") else text + "\n").encode()),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_ROW_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quoted and '"',
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{path} has a row longer than the limit of {_ROW_BYTES // MEGABYTE} MB") from error
     columns = [column.combine_chunks() for column in table.columns]
     return _with_ragged_rows(columns, ragged, separator, quoted) if ragged else columns
 

@@ -153,7 +153,6 @@ def _check(keys: JobKeys) -> None:
         ("requirements.min_approval_rate", needs.min_approval_rate or 0, 0, 100),
         ("requirements.min_approved", needs.min_approved or 0, 0, 10**7),
         ("overlap", keys.overlap, 1, LABEL_CAP),
-        ("seed", keys.seed, 0, 2**32),
     ):
         if not least <= value <= most:
             raise InputError(f"{key}: expected {least} to {most}, got {value}")

@@ -104,8 +104,8 @@ def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
         separator = "\t"  # one column, whose sentences may hold commas
     if width > formats.MOST_COLUMNS:
         raise InputError(f"{path} has more than the limit of {formats.MOST_COLUMNS:,} columns")
-    columns = delimited.split_columns(path, text, separator, width)
-    return _from_grid(path, list(map(delimited.unguard_formulas, columns)), header, width)
+    columns = list(map(delimited.unguard_formulas, delimited.split_columns(path, text, separator, width)))
+    return _from_grid(path, columns, header, width)
 
 
 def _from_workbook(path: Path, keys: set[str]) -> Table:
@@ -145,7 +145,8 @@ def _find_header(rows: Sequence[Sequence[str]], keys: set[str]) -> tuple[int, tu
 
 
 def _from_grid(path: Path, columns: list[pa.Array], header: int, width: int) -> Table:
-    columns = [pc.utf8_trim(cells, _PADDING) for cells in columns]
+    for position in range(len(columns)):  # in place, to hold one copy of the text
+        columns[position] = pc.utf8_trim(columns[position], _PADDING)
     names = [" ".join(cells[header].as_py().split()) for cells in columns]
     titles = [title for cells in columns for title in cells[:header].to_pylist() if title]
     body = [cells[header + 1 :] for cells in columns]

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -56,16 +56,18 @@ def votes_in(table: Table, answer_field: str = "label", classes: Sequence[str] |
         table = table.leave_out(rejected, "assignment", "that had been rejected")
     if not len(table):
         raise InputError(f"{table.path} has no votes: {label_column!r} is empty or rejected in every row")
-    (task, tasks), (worker, workers) = table.codes(task_column), table.codes(worker_column)
-    repeated = _repeats(task * len(workers) + worker)
-    table = table.leave_out(repeated, "vote", "by a worker who had already voted on that task")
     if classes is None:
         classes, label = _classes_found(table, label_column)
     else:
         label = class_indices(table, label_column, classes)
-    return VoteTable(
-        task[~repeated], worker[~repeated], label, tasks, workers, list(classes), _seconds(table), table.notes
-    )
+    (task, tasks), (worker, workers) = table.codes(task_column), table.codes(worker_column)
+    seconds, notes = _seconds(table), table.notes
+    table = replace(table, columns={})  # the text is most of the memory
+    if (repeated := _repeats(task, worker)).any():
+        table.leave_out(repeated, "vote", "by a worker who had already voted on that task")
+        task, worker, label = task[~repeated], worker[~repeated], label[~repeated]
+        seconds = None if seconds is None else seconds[~repeated]
+    return VoteTable(task, worker, label, tasks, workers, list(classes), seconds, notes)
 
 
 def _classes_found(table: Table, column: str) -> tuple[list[str], NDArray[np.int64]]:
@@ -174,11 +176,13 @@ def _answer_column(table: Table, answer_field: str) -> str:
     return likely[0]
 
 
-def _repeats(keys: NDArray[np.int64]) -> NDArray[np.bool_]:
-    repeated = np.zeros(len(keys), dtype=bool)
-    if (np.diff(np.sort(keys)) == 0).any():  # several times quicker than finding them
-        repeated[:] = True
-        repeated[np.unique(keys, return_index=True)[1]] = False
+def _repeats(task: NDArray[np.int64], worker: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """A plain sort finds the few pairs to look at, and is several times quicker than a stable one."""
+    pairs = task << 32 | worker
+    ordered = np.sort(pairs)
+    repeated = np.isin(task, ordered[1:][ordered[1:] == ordered[:-1]] >> 32, kind="table")
+    suspects = np.flatnonzero(repeated)
+    repeated[suspects[np.unique(pairs[suspects], return_index=True)[1]]] = False
     return repeated
 
 

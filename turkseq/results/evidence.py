@@ -37,7 +37,8 @@ class Evidence:
 
     @cached_property
     def beliefs(self) -> Beliefs:
-        return fit(self.votes, self.job.spec.model, self.known, self.priors)
+        skill, n_votes = (np.array([m[key] for m in self.members]) for key in ("past_skill", "past_votes"))
+        return fit(self.votes, self.job.spec, self.known, self.priors, (skill, n_votes))
 
     @cached_property
     def labelled(self) -> BoolArray:

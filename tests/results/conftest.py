@@ -1,0 +1,38 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from turkseq.jobs.spec import Item, JobSpec
+from turkseq.replay.demo import answers_of
+from turkseq.replay.world import World
+
+HOSTILE = '=1+1 <script>alert("x")</script> \x1b[2J'
+CLASSES = ("-1", "+1")
+
+
+@pytest.fixture
+def rows():
+    def read(path):
+        with Path(path).open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    return read
+
+
+@pytest.fixture
+def finished(tmp_path):
+    """The job "j", bought at two labels an item from a weak crowd. Gives each item's true class."""
+    rng = np.random.default_rng(1)
+    truth = rng.integers(2, size=61)
+    items = [Item(f"{n:03}", {"text": f"{HOSTILE} {n}", "label": "secret"}) for n in range(60)]
+    items.append(Item("gold-1", {"text": "A test"}, known=int(truth[-1]), gold=True))
+    spec = JobSpec(
+        name="j", question=HOSTILE, classes=CLASSES, shown={"text": "text"}, reward=5, budget=1200,
+        policy="fixed", overlap=2,
+    )  # fmt: skip
+    with World(home=tmp_path / "home") as world:
+        world.add(spec, answers_of(np.full(5, 0.75), truth, 2, rng), items=items)
+        world.run()
+    return {item.id: CLASSES[label] for item, label in zip(items, truth, strict=True) if not item.gold}
