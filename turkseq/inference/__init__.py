@@ -1,36 +1,56 @@
-"""Votes in, beliefs out. No I/O."""
+"""Votes in, beliefs out. No I/O.
+
+Each model is a module with a function `fit(evidence, start)`, where `start` holds earlier beliefs or None.
+"""
+
+from importlib import import_module
 
 import numpy as np
 
 from turkseq.inference.beliefs import Beliefs
-from turkseq.inference.votes import FloatArray, IntArray, Votes
+from turkseq.inference.evidence import Evidence, Records
+from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
+from turkseq.jobs.errors import InputError
+from turkseq.jobs.strategy import MODELS, Strategy
+from turkseq.jobs.text import suggestion
 
 __all__ = ["Beliefs", "Votes", "fit"]
 
+_MOST_CELLS = 50_000_000
+
 
 def fit(
-    votes: Votes, model: str = "default", known: IntArray | None = None, priors: FloatArray | None = None
+    votes: Votes,
+    model: str | Strategy = "default",
+    known: IntArray | None = None,
+    priors: FloatArray | None = None,
+    records: Records | None = None,
+    start: Beliefs | None = None,
 ) -> Beliefs:
-    """`known` holds a class per task, or -1. `priors` holds a row per task, NaN where there is none."""
-    k, task, worker = votes.n_classes, votes.task, votes.worker
-    known = np.full(votes.n_tasks, -1) if known is None else known
-    sure = np.flatnonzero(known >= 0)
-    posterior = votes.tally() + 0.01
-    posterior /= posterior.sum(1, keepdims=True)
-    start = np.zeros_like(posterior) if priors is None else np.log(np.nan_to_num(priors) + 0.5)
-    counts = ((votes.per_task() > 1) | (known >= 0))[task] | (model != "default")
-    checked = np.bincount(worker, counts, votes.n_workers).astype(np.float64)
-    for _ in range(15):
-        posterior[sure] = np.eye(k)[known[sure]]
-        right = posterior[task, votes.label] * counts
-        hits = np.bincount(worker, right, votes.n_workers) + 4 * (0.5 + 0.5 / k)
-        own = model == "default"
-        skill = (hits[worker] - right * own) / (checked[worker] + 4 - counts * own)
-        weight = np.log(skill * (k - 1) / (1 - skill))
-        score = start + np.bincount(task * k + votes.label, weight, votes.n_tasks * k).reshape(-1, k)
-        posterior = np.exp(score - score.max(1, keepdims=True))
-        posterior /= posterior.sum(1, keepdims=True)
-    posterior[sure] = np.eye(k)[known[sure]]
-    accuracy = hits / (checked + 4)
-    shaped = accuracy[:, None, None]
-    return Beliefs(posterior, np.where(np.eye(k) > 0, shaped, (1 - shaped) / (k - 1)), accuracy, checked)
+    """`known` holds a class per task, or -1. `priors` holds a row per task, NaN where there is none.
+
+    With a model's name the order of the votes means nothing. With the strategy that bought them it is taken
+    as the order of time, so that old evidence can fade and a worker can be seen to turn bad.
+    """
+    strategy = model if isinstance(model, Strategy) else None
+    name = model.model if isinstance(model, Strategy) else model
+    if name not in MODELS:
+        raise InputError(f"model {name!r} is unknown; {suggestion(name, MODELS)}")
+    if max(votes.n_workers * votes.n_classes, votes.n_tasks) * votes.n_classes > _MOST_CELLS:
+        raise InputError(
+            f"{votes.n_classes:,} classes are too many for {votes.n_workers:,} workers and "
+            f"{votes.n_tasks:,} tasks: tasks x classes and workers x classes x classes may each be "
+            f"{_MOST_CELLS:,} at most"
+        )
+    if votes.n_classes == 1:
+        sure = np.ones((votes.n_workers + 1, 1, 1))
+        return Beliefs(np.ones((votes.n_tasks, 1)), np.ones(1), sure[1:], sure[0], np.zeros(votes.n_workers))
+    known = np.full(votes.n_tasks, UNKNOWN) if known is None else known
+    if priors is not None and np.isnan(priors[:, 0]).all():
+        priors = None
+    evidence = Evidence(
+        votes, known, priors, records, strategy is not None, strategy.half_life if strategy else None
+    )
+    # Imported late, since scipy.special is slow to load and the default does without it.
+    beliefs: Beliefs = import_module(f"{__name__}.{name.replace('-', '_')}").fit(evidence, start)
+    return beliefs

@@ -1,77 +1,132 @@
 """One job's beliefs and policy, kept in memory between rounds."""
 
+from collections.abc import Callable
+from typing import Protocol
+
 import numpy as np
 
-from turkseq.inference import Beliefs, Votes, fit
-from turkseq.inference.votes import FloatArray, IntArray
+from turkseq.inference import Beliefs, fit
+from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray
 from turkseq.jobs.strategy import Strategy
-from turkseq.policy.acceptance import acceptance_bound
-from turkseq.policy.orders import ANYONE, EXCLUDED, Order, Plan, Situation, Verdict
+from turkseq.policy import raykar, value
+from turkseq.policy.crowdinc import CrowdInc
+from turkseq.policy.default import Default
+from turkseq.policy.fixed import Fixed
+from turkseq.policy.history import History
+from turkseq.policy.orders import Plan, Situation
+from turkseq.policy.round import Round
+
+# Refits come as the votes grow by a share, so their cost per vote does not grow with the job.
+_WARM_GROWTH = 1.02
+_COLD_GROWTH = 1.5
+
+
+class Policy(Protocol):
+    def rank(self, round: Round) -> IntArray: ...
+
+    def plan(self, round: Round) -> Plan: ...
+
+
+_POLICIES: dict[str, Callable[[], Policy]] = {
+    "default": Default,
+    "fixed": Fixed,
+    "random": raykar.Random,
+    "welinder": raykar.Welinder,
+    "lindley": lambda: raykar.Greedy(value.lindley_information),
+    "okg": lambda: raykar.Greedy(value.optimistic_gain),
+    "crowdinc": CrowdInc,
+}
 
 
 class Buyer:
+    """Tell it what happened, call `infer`, then ask it to rank and plan. A seed repeats its choices."""
+
     def __init__(self, strategy: Strategy, n_classes: int) -> None:
         self.strategy = strategy
-        self._k = n_classes
-        self._rows = np.empty((3, 0), np.int64)
-        self._known = np.empty(0, np.int64)
-        self._priors = np.empty((0, n_classes))
-        self.infer()
+        self._policy = _POLICIES[strategy.policy]()
+        self._history = History(n_classes)
+        self._known = np.zeros(0, dtype=np.int64)
+        self._priors: FloatArray | None = None
+        self._records = np.zeros(0), np.zeros(0, dtype=np.int64)
+        self._beliefs: Beliefs | None = None
+        self._stale = False  # something other than votes has changed
+        self._cold_at = self._warm_at = self._absorbed = 0  # numbers of votes
 
     def add_tasks(self, count: int, priors: FloatArray | None = None) -> None:
-        self._known = np.append(self._known, np.full(count, -1))
-        rows = np.full((count, self._k), np.nan) if priors is None else priors
-        self._priors = np.concatenate([self._priors, rows])
+        """`priors` holds a classifier's probabilities for the new tasks, NaN where it has none."""
+        if not count:
+            return
+        if priors is not None or self._priors is not None:
+            blank = np.full((len(self._known) + count, self._history.n_classes), np.nan)
+            if self._priors is not None:
+                blank[:-count] = self._priors
+            if priors is not None:
+                blank[-count:] = priors
+            self._priors = blank
+        self._known = np.pad(self._known, (0, count), constant_values=UNKNOWN)
+        self._history.add_tasks(count)
+        self._stale = True
 
     def know(self, tasks: IntArray, labels: IntArray) -> None:
+        self._stale |= bool((self._known[tasks] != labels).any())
         self._known[tasks] = labels
+
+    def remember(self, workers: IntArray, skill: FloatArray, n_votes: IntArray) -> None:
+        """Records from earlier jobs, in which skill 0 is guessing and 1 is perfect. Read at the next refit."""
+        self._history.meet(np.asarray(workers))
+        more = 0, self._history.n_workers - len(self._records[0])
+        self._records = np.pad(self._records[0], more), np.pad(self._records[1], more)
+        self._records[0][workers], self._records[1][workers] = skill, n_votes
 
     def observe(
         self, task: IntArray, worker: IntArray, label: IntArray, seconds: FloatArray | None = None
     ) -> None:
-        self._rows = np.concatenate([self._rows, np.array([task, worker, label], np.int64)], axis=1)
+        """Answers in order of arrival. A label of -1 is unusable: no vote, but that worker had that task."""
+        rows = np.array([task, worker, label], dtype=np.int64)
+        self._history.add_answers(rows, None if seconds is None else np.asarray(seconds, dtype=np.float64))
+
+    def declined(self, task: IntArray, worker: IntArray) -> None:
+        """Single workers who were asked and said no. They are not asked for those tasks again."""
+        self._history.add_declines(task, worker)
 
     def infer(self, full: bool = False) -> None:
-        task, worker, label = self._rows
-        answers = Votes(task, worker, label, len(self._known), int(worker.max(initial=-1)) + 1, self._k)
-        self._votes = answers.take(label >= 0)
-        self._beliefs = fit(self._votes, self.strategy.model, self._known, self._priors)
+        history = self._history
+        # These two are read through more than the posterior, or have no likelihood to absorb a vote with.
+        growth = 1 if self.strategy.model in ("majority", "difficulty") else _WARM_GROWTH
+        if full or self._beliefs is None or history.n_votes > _COLD_GROWTH * self._cold_at:
+            self._refit(None)
+            self._cold_at = history.n_votes
+        elif self._stale or history.n_votes > growth * self._warm_at:
+            self._refit(self._beliefs)
+        elif len(fresh := history.votes(since=self._absorbed)):
+            self._beliefs.welcome(history.n_workers)
+            self._beliefs.absorb(fresh.take(self._known[fresh.task] < 0), history.per_task)
+        self._absorbed = history.n_votes
+        self.beliefs.welcome(history.n_workers)
 
     @property
     def beliefs(self) -> Beliefs:
-        return self._beliefs
+        return self._beliefs or self._refit(None)
 
     def rank_workers(self, situation: Situation) -> IntArray:
-        levels = np.full(len(situation.offers), ANYONE)
-        if self.strategy.policy in ("fixed", "random", "crowdinc"):
-            return levels
-        n = len(self.beliefs.accuracy)
-        skill = (self.beliefs.accuracy * self._k - 1) / (self._k - 1)
-        merit = skill * acceptance_bound(situation.taken, situation.offers)[:n] ** 0.25
-        levels[:n] += np.digitize(merit, [0.55, 0.7]) * (self.beliefs.checked >= 5)
-        if (skill > 0.4).sum() >= 3:
-            levels[:n][(skill < 0.15) & (self.beliefs.checked >= 20)] = EXCLUDED
-        return levels
+        """A list level for each worker of the situation."""
+        return self._policy.rank(self._round(situation))
 
     def plan(self, situation: Situation) -> Plan:
-        count = self._votes.per_task()
-        rng = np.random.default_rng([self.strategy.seed, len(self._votes)])
-        doubt = 1 - self.beliefs.posterior.max(1)
-        verdicts = np.zeros(len(count), np.int8)
-        fixed = self.strategy.policy == "fixed"
-        if fixed:
-            verdicts[count >= self.strategy.overlap] = Verdict.OVERLAP_REACHED
-        else:
-            verdicts[doubt < 0.01] = Verdict.CONFIDENT
-        verdicts[self._known >= 0] = Verdict.KNOWN
-        left = len(count) * 9 if situation.labels_left is None else situation.labels_left
-        have = count + situation.pending
-        wanted = (verdicts == Verdict.WANTED) & (situation.headroom > 0) & (situation.pending == 0)
-        pilot = (np.arange(len(count)) < 40) & (count < 3) & (left > (have == 0).sum() + 120)
-        urgency = 4 * pilot + 2 * (have == 0) + doubt + 1e-6 * rng.random(len(count))
-        tasks = np.flatnonzero(wanted)
-        tasks = tasks[np.argsort(-urgency[tasks])][: min(situation.room, left)]
-        top = ANYONE if situation.levels is None else int(situation.levels.max(initial=ANYONE))
-        unsteered = pilot[tasks] | (rng.random(len(tasks)) < 0.1)
-        orders = [Order(int(t), ANYONE if u else top, 1) for t, u in zip(tasks, unsteered, strict=True)]
-        return Plan(orders, verdicts)
+        return self._policy.plan(self._round(situation))
+
+    def _refit(self, start: Beliefs | None) -> Beliefs:
+        history = self._history
+        if start is not None:
+            start.welcome(history.n_workers)
+        self._beliefs = fit(history.votes(), self.strategy, self._known, self._priors, self._records, start)
+        self._stale, self._warm_at, self._absorbed = False, history.n_votes, history.n_votes
+        return self._beliefs
+
+    def _round(self, situation: Situation) -> Round:
+        self._history.meet(np.array([len(situation.offers) - 1]))
+        self.beliefs.welcome(self._history.n_workers)
+        has_prior = (
+            np.zeros(len(self._known), dtype=bool) if self._priors is None else ~np.isnan(self._priors[:, 0])
+        )
+        return Round(self.strategy, situation, self.beliefs, self._history, self._known >= 0, has_prior)

@@ -1,5 +1,6 @@
 """What a policy is told before each round, and what it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 EXCLUDED = 0
 ANYONE = 1  # everyone who is not excluded, strangers too
 TOP_LEVEL = 5
+
+ANY_WORKER = -1  # when single workers are steered: whoever comes
 
 
 class Steering(Enum):
@@ -51,11 +54,12 @@ class Order(NamedTuple):
     task: int
     audience: int
     labels: int
+    fallback: Sequence[int] = ()  # when single workers are steered: whom to ask in turn after the first
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Orders come most valuable first, one per task unless single workers are steered.
+    """Orders come most valuable first, at most one per task.
 
     No orders, with room to spare and nothing pending, means that the policy is done with every task
     that has headroom. Planning does not assume that earlier orders were carried out.

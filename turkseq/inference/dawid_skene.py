@@ -1,0 +1,32 @@
+"""A confusion matrix per worker (Dawid and Skene 1979), with Dirichlet priors.
+
+With two classes this is the two-coin model that Raykar and Agrawal name as an extension.
+"""
+
+import numpy as np
+
+from turkseq.inference.beliefs import Beliefs
+from turkseq.inference.evidence import Evidence
+from turkseq.inference.variational import MeanField
+from turkseq.inference.votes import FloatArray
+
+
+class DawidSkene(MeanField):
+    def worker_prior(self) -> FloatArray:
+        k = self.evidence.votes.n_classes
+        right, wrong = (counts[:, None, None] for counts in self.right_and_wrong())
+        # Digamma takes about a half off each count, which would make an unseen error all but impossible.
+        return np.where(np.eye(k, dtype=bool), right, wrong / (k - 1)) / 2 + 0.5
+
+    def outcomes(self, counts: FloatArray) -> FloatArray:
+        return counts.transpose(0, 2, 1)
+
+    def log_confusion(self, log_outcome: FloatArray) -> FloatArray:
+        return log_outcome
+
+    def class_prior(self) -> FloatArray:
+        return np.ones(self.evidence.votes.n_classes)
+
+
+def fit(evidence: Evidence, start: Beliefs | None) -> Beliefs:
+    return DawidSkene(evidence).fit(start)

@@ -1,0 +1,123 @@
+"""Everything a model may learn from, with the two sparse products that make an iteration."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from turkseq.inference.numerics import log, normalised, softmax
+from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
+
+Records = tuple[FloatArray, IntArray]  # per worker: skill in earlier jobs (0 chance, 1 perfect), and votes
+
+_RECORD_CAP = 40  # earlier jobs asked other questions, so their votes count for little
+_RECORD_WEIGHT = 0.2
+_LEAST_PRIOR = 0.01  # a classifier's certainty must leave the votes a say
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Tables are indexed (worker, label, state), and have one extra worker with no votes: the stranger."""
+
+    votes: Votes
+    known: IntArray  # a class per task, or UNKNOWN
+    priors: FloatArray | None = None  # (tasks, classes), NaN where the classifier says nothing
+    records: Records | None = None
+    in_order: bool = False  # whether the order of the votes is that of time
+    half_life: int | None = None
+
+    @cached_property
+    def per_task(self) -> IntArray:
+        return self.votes.per_task()
+
+    @cached_property
+    def cell(self) -> IntArray:
+        """Each vote's row in a table flattened to (worker and label, state)."""
+        return self.votes.worker * self.votes.n_classes + self.votes.label
+
+    @cached_property
+    def has_prior(self) -> BoolArray:
+        if self.priors is None:
+            return np.zeros(self.votes.n_tasks, dtype=bool)
+        return ~np.isnan(self.priors[:, 0])
+
+    @cached_property
+    def corroborated(self) -> BoolArray:
+        """Tasks on which a vote can be checked. A lone vote agrees with itself, which proves nothing."""
+        return (self.per_task + self.has_prior > 1) | (self.known >= 0)
+
+    @cached_property
+    def freshness(self) -> FloatArray:
+        """What each vote counts for in its worker's record."""
+        if self.half_life is None:
+            return np.ones(len(self.votes))
+        order = np.argsort(self.votes.worker, kind="stable")
+        last = np.cumsum(np.bincount(self.votes.worker)) - 1
+        age = np.empty(len(order))
+        age[order] = last[self.votes.worker[order]] - np.arange(len(order))
+        return 0.5 ** (age / self.half_life)
+
+    @cached_property
+    def checked(self) -> FloatArray:
+        weight = self.freshness * self.corroborated[self.votes.task]
+        return np.bincount(self.votes.worker, weight, self.votes.n_workers).astype(np.float64)
+
+    @cached_property
+    def past(self) -> tuple[FloatArray, FloatArray]:
+        """Each worker's earlier skill, and the number of observations that it is worth."""
+        skill, weight = np.zeros((2, self.votes.n_workers + 1))
+        if self.records is not None:
+            past_skill, n_votes = (column[: self.votes.n_workers] for column in self.records)
+            skill[: len(n_votes)] = np.nan_to_num(past_skill).clip(0, 1)
+            weight[: len(n_votes)] = np.minimum(n_votes, _RECORD_CAP) * _RECORD_WEIGHT
+        return skill, weight
+
+    def count(self, posterior: FloatArray) -> FloatArray:
+        """How often each worker is expected to have given each label in each state."""
+        counts: FloatArray = self._faded.T @ posterior
+        return counts.reshape(self.votes.n_workers + 1, self.votes.n_classes, -1)
+
+    def score(self, table: FloatArray) -> FloatArray:
+        """For each task and state, the sum of its votes' entries."""
+        scores: FloatArray = self._cast @ table.reshape(-1, table.shape[2])
+        return scores
+
+    def posterior(self, scores: FloatArray) -> FloatArray:
+        """The softmax, with known answers held fixed. States are grouped by class."""
+        if len(self._sure):
+            state_class = np.arange(scores.shape[1]) * self.votes.n_classes // scores.shape[1]
+            scores = scores.copy()
+            scores[self._sure] += np.where(state_class == self.known[self._sure, None], 0, -np.inf)
+        return softmax(scores)
+
+    def vote_shares(self) -> FloatArray:
+        """Where every fit starts: symmetric weights would never leave zero."""
+        tally = self.votes.tally() + 0.01
+        if self.priors is not None:
+            tally += np.nan_to_num(self.priors) / 2
+        tally[self._sure] = np.eye(self.votes.n_classes)[self.known[self._sure]]
+        return normalised(tally)
+
+    def log_prior(self, default: FloatArray) -> FloatArray:
+        """The classifier's word where it has one, and `default`, a log, elsewhere."""
+        if self.priors is None:
+            return default
+        return np.where(self.has_prior[:, None], log(np.maximum(self.priors, _LEAST_PRIOR)), default)
+
+    @cached_property
+    def _sure(self) -> IntArray:
+        return np.flatnonzero(self.known >= 0)
+
+    @cached_property
+    def _cast(self) -> csr_array:
+        return self._matrix(np.ones(len(self.votes)))
+
+    @cached_property
+    def _faded(self) -> csr_array:
+        return self._cast if self.half_life is None else self._matrix(self.freshness)
+
+    def _matrix(self, weights: FloatArray) -> csr_array:
+        votes = self.votes
+        shape = votes.n_tasks, (votes.n_workers + 1) * votes.n_classes
+        return csr_array((weights, (votes.task.astype(np.int32), self.cell.astype(np.int32))), shape=shape)

@@ -1,0 +1,43 @@
+"""Small array operations that the models share."""
+
+from functools import reduce
+
+import numpy as np
+
+from turkseq.inference.votes import FloatArray, IntArray
+
+_TINY = 1e-300
+_NARROW = 16  # numpy reduces along a shorter last axis several times slower than column by column
+
+
+def log(x: FloatArray) -> FloatArray:
+    return np.log(np.maximum(x, _TINY))
+
+
+def row_max(x: FloatArray) -> FloatArray:
+    top: FloatArray = reduce(np.maximum, x.T) if x.shape[1] < _NARROW else x.max(axis=1)
+    return top
+
+
+def normalised(x: FloatArray) -> FloatArray:
+    """Scaled to sum to 1 along the last axis."""
+    return x / np.einsum("...k->...", x)[..., None]  # type: ignore[no-any-return]
+
+
+def softmax(scores: FloatArray) -> FloatArray:
+    return normalised(np.exp(scores - row_max(scores)[:, None]))
+
+
+def sum_by(group: IntArray, rows: FloatArray, n_groups: int) -> FloatArray:
+    return np.stack([np.bincount(group, column, n_groups) for column in rows.T], axis=1, dtype=np.float64)
+
+
+def one_coin_confusion(accuracy: FloatArray, n_classes: int) -> FloatArray:
+    """Errors spread evenly. `accuracy` is shaped (workers, 1), or (workers, classes) to differ by class."""
+    right = accuracy[:, :, None]
+    return np.where(np.eye(n_classes, dtype=bool), right, (1 - right) / (n_classes - 1))
+
+
+def settled(old: FloatArray, new: FloatArray, tolerance: float) -> bool:
+    """Whether the mean task moved by less than this much probability."""
+    return bool(np.abs(new - old).sum() <= 2 * tolerance * len(new))

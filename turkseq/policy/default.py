@@ -1,0 +1,164 @@
+"""The default policy: each label goes where it is expected to remove the most error for its price."""
+
+import numpy as np
+
+from turkseq.inference.beliefs import overcount
+from turkseq.inference.votes import BoolArray, FloatArray, IntArray
+from turkseq.policy import lists
+from turkseq.policy.audience import Choice, Panel
+from turkseq.policy.orders import EXCLUDED, Order, Plan, Steering, Verdict
+from turkseq.policy.round import Round
+from turkseq.policy.value import brier_gain, lindley_information
+
+CONFIDENT = 0.95  # a task that stops with at least this confidence is reported as confident
+
+_PILOT_TASKS, _PILOT_DEPTH = 30, 3
+_PILOT_SHARE = 0.25  # of the labels beyond each task's first
+_EARLY_SHARE = 0.6  # of those labels, the most to spend while some tasks still have none
+_TIGHT = 1.5  # labels per task under which first labels come before everything but the pilot
+_OPTIMISM = 1.0  # standard errors added to a worker's skill, so that the little known get tried
+_RELUCTANCE = 0.25  # the power of the acceptance bound in a worker's merit
+_SLACK = 0.7  # when a worker declines, the next is asked if worth this share of the round's last order
+_SHORTLIST = 3  # tasks weighed against every worker, per label to order
+_NOVELTY = 1.0
+_GAIN = brier_gain
+_EXPLORE = 1.0
+_SHARP = 1.0
+
+
+class Default:
+    def __init__(self) -> None:
+        # A task's gain from those who could still answer it, over its gain from a good worker, when last
+        # weighed. It keeps tasks whose good workers are used up from filling the shortlist.
+        self._reach = np.ones(0)
+
+    def rank(self, round: Round) -> IntArray:
+        return np.where(lists.spammers(round), EXCLUDED, lists.levels_by(_merit(round), round))
+
+    def plan(self, round: Round) -> Plan:
+        self._reach = np.pad(self._reach, (0, len(round.known) - len(self._reach)), constant_values=1)
+        panel = _optimistic_panel(round)
+        worth = _gain(round, slice(None), _good_worker(panel))[:, 0]
+        reason = np.where(round.confidence >= CONFIDENT, Verdict.CONFIDENT, Verdict.NOT_WORTH_IT).astype(
+            np.int8
+        )
+        verdicts = round.verdicts(worth < round.strategy.min_gain, reason)
+
+        orders = _pilot(round, verdicts != Verdict.KNOWN)
+        verdicts[[order.task for order in orders]] = Verdict.WANTED
+        free = round.orderable(verdicts)
+        free[[order.task for order in orders]] = False
+        room = round.situation.room
+        if round.situation.labels_left is not None:
+            room = min(room, round.situation.labels_left)
+        room = max(0, room - sum(order.labels for order in orders))
+
+        firsts = free & round.owed
+        early = min(room, _early_allowance(round)) if firsts.any() else room
+        later = self._follow_ups(round, panel, worth, free & ~firsts, max(early, room - int(firsts.sum())))
+        tasks = round.best(firsts, worth, room - len(later))
+        orders += later + _orders(round, _weigh(round, panel, tasks), np.arange(len(tasks)), 0)
+
+        # Nobody who is left for these has a label worth its price.
+        unserved = (verdicts == Verdict.WANTED) & (worth * self._reach < round.strategy.min_gain)
+        unserved[[order.task for order in orders]] = False
+        verdicts = np.where(unserved & ~round.unheard, reason, verdicts)
+        return Plan(round.fitting(orders), verdicts)
+
+    def _follow_ups(
+        self, round: Round, panel: Panel, worth: FloatArray, among: BoolArray, count: int
+    ) -> list[Order]:
+        least, among = round.strategy.min_gain, among.copy()
+        orders: list[Order] = []
+        while (missing := count - len(orders)) > 0 and among.any():
+            tasks = round.best(among, worth * self._reach, _SHORTLIST * missing + 32)
+            among[tasks] = False
+            choice = _weigh(round, panel, tasks)
+            if (
+                round.situation.available.any()
+            ):  # else only strangers were weighed, which says nothing lasting
+                self._reach[tasks] = choice.value / np.maximum(worth[tasks], 1e-12)
+            rows = np.argsort(-choice.value)[:missing]
+            rows = rows[choice.value[rows] >= least]
+            if len(rows):
+                orders += _orders(round, choice, rows, max(least, _SLACK * choice.value[rows[-1]]))
+        return orders
+
+
+def _merit(round: Round) -> FloatArray:
+    bits = lists.information(round.beliefs)[: len(round.cost)]
+    return bits * round.acceptance**_RELUCTANCE / np.maximum(round.cost, 0.01)
+
+
+def _optimistic_panel(round: Round) -> Panel:
+    panel = Panel(round, _merit(round))
+    if round.situation.steering is Steering.WORKERS:
+        error = lists.skill_error(round.beliefs)[panel.workers]
+        doubt = np.maximum(1 - lists.skill(round.beliefs)[panel.workers], 1e-3)
+        lift = np.minimum(_OPTIMISM * error / doubt, 0.5)[:, None, None]
+        panel.confusion[:-1] += lift * (np.eye(round.history.n_classes) - panel.confusion[:-1])
+    return panel
+
+
+def _good_worker(panel: Panel) -> FloatArray:
+    """The panel's mean confusion, weighted toward its better members, as an array of one."""
+    weight = np.append(panel.merit[panel.workers] ** 2, 1e-12)
+    return np.average(panel.confusion, axis=0, weights=weight)[None]  # type: ignore[no-any-return]
+
+
+def _gain(round: Round, tasks: IntArray | slice, confusion: FloatArray) -> FloatArray:
+    beliefs, votes = round.beliefs, round.history.per_task[tasks]
+    # Correlated votes repeat each other, so each is worth less than the last. This ends hopeless tasks.
+    novelty = (votes + 1) / overcount(votes + 1, beliefs.correlation) - votes / overcount(
+        votes, beliefs.correlation
+    )
+    p = beliefs.resolvable(beliefs.posterior[tasks])
+    if _SHARP != 1:
+        p = p**_SHARP
+        p /= p.sum(1, keepdims=True)
+    return _GAIN(p, confusion) * novelty[:, None] ** _NOVELTY
+
+
+def _weigh(round: Round, panel: Panel, tasks: IntArray) -> Choice:
+    gain = _gain(round, tasks, panel.confusion) / np.maximum(panel.cost, 0.01)
+    return panel.choose(tasks, gain * (1 + 1e-6 * round.rng.random(gain.shape)))
+
+
+def _orders(round: Round, choice: Choice, rows: IntArray, least: float) -> list[Order]:
+    labels = round.strategy.labels_per_round or 1
+    exploring = round.rng.random(len(rows)) < round.strategy.explore * _EXPLORE
+    return [
+        Order(int(choice.tasks[row]), round.anyone, labels) if explore else choice.order(row, labels, least)
+        for row, explore in zip(rows.tolist(), exploring.tolist(), strict=True)
+    ]
+
+
+def _luxuries(round: Round) -> tuple[int, float]:
+    """Labels beyond each task's first: how many have been ordered, and how many the budget allows in all."""
+    spent = int(np.maximum(round.have[~round.known] - 1, 0).sum())
+    left = round.situation.labels_left
+    return spent, np.inf if left is None else spent + left - int(round.owed.sum())
+
+
+def _pilot(round: Round, among: BoolArray) -> list[Order]:
+    """A few tasks get several labels from whoever comes. Until votes overlap, a guesser looks like anyone."""
+    size = int(min(_PILOT_TASKS, _PILOT_SHARE * _luxuries(round)[1] / (_PILOT_DEPTH - 1)))
+    if size <= 0 or round.history.n_votes >= 2 * _PILOT_DEPTH * _PILOT_TASKS:
+        return []
+    tasks = np.flatnonzero(among)
+    tasks = np.random.default_rng(round.strategy.seed).choice(tasks, min(size, len(tasks)), replace=False)
+    missing = np.minimum(_PILOT_DEPTH - round.have[tasks], round.situation.headroom[tasks])
+    return round.fitting(
+        [Order(t, round.anyone, n) for t, n in zip(tasks.tolist(), missing.tolist(), strict=True)]
+    )
+
+
+def _early_allowance(round: Round) -> int:
+    """Follow-ups keep pace with first labels, so that workers are checked while it can still help."""
+    spent, allowed = _luxuries(round)
+    tasks = max(1, int((~round.known).sum()))
+    per_task = min(allowed / tasks, _PILOT_DEPTH)
+    if 1 + per_task < _TIGHT:
+        return 0
+    started = tasks - int(round.owed.sum())
+    return max(0, int(_EARLY_SHARE * per_task * started) - spent)

@@ -1,0 +1,69 @@
+"""Sorts workers into nested lists."""
+
+import numpy as np
+
+from turkseq.inference.beliefs import Beliefs
+from turkseq.inference.votes import BoolArray, FloatArray, IntArray
+from turkseq.policy.orders import ANYONE, EXCLUDED
+from turkseq.policy.round import Round
+from turkseq.policy.value import lindley_information
+
+_CUTS = np.array([0.25, 0.45, 0.65, 0.85])  # shares of the best workers' merit, for the lists above ANYONE
+_BEST = 0.9  # the quantile of merit that the shares refer to
+_STICKY = 0.05  # each change of list costs an API call
+
+_LEAST_CHECKED = 15
+_SPAM_SKILL, _PARDON_SKILL = 0.25, 0.35  # upper limits; 0 is guessing and 1 is perfect
+_STANDARD_ERRORS = 1.5
+_LEAST_TEAM = 3
+
+
+def skill(beliefs: Beliefs) -> FloatArray:
+    """0 for any way of guessing, however lopsided the classes, and 1 for no errors."""
+    k = len(beliefs.prevalence)
+    weight = np.sqrt(beliefs.prevalence)  # a rare class says less about a worker, but not nothing
+    weight /= weight.sum()
+    right = np.diagonal(beliefs.confusion, axis1=1, axis2=2) @ weight
+    by_chance = np.einsum("wkl,k,l->w", beliefs.confusion, weight, weight)
+    return (right - by_chance) / (1 - weight @ weight) if k > 1 else right  # type: ignore[no-any-return]
+
+
+def skill_error(beliefs: Beliefs) -> FloatArray:
+    """A binomial standard error, on the scale of skill."""
+    k, accuracy = len(beliefs.prevalence), beliefs.accuracy
+    error: FloatArray = np.sqrt(accuracy * (1 - accuracy) / (beliefs.checked + 4)) * k / (k - 1)
+    return error
+
+
+def information(beliefs: Beliefs) -> FloatArray:
+    """The bits in each worker's label on a task of which nothing is known."""
+    bits: FloatArray = lindley_information(beliefs.prevalence[None], beliefs.confusion)[0]
+    return bits
+
+
+def spammers(round: Round) -> BoolArray:
+    """Workers shown to be near guessing and far below the rest, as long as a team remains without them."""
+    beliefs, situation = round.beliefs, round.situation
+    n_workers = len(situation.offers)
+    estimate, checked = skill(beliefs)[:n_workers], beliefs.checked[:n_workers]
+    ceiling = estimate + _STANDARD_ERRORS * skill_error(beliefs)[:n_workers]
+    excluded = np.zeros(n_workers, dtype=bool) if situation.levels is None else situation.levels == EXCLUDED
+    poor = (ceiling < np.where(excluded, _PARDON_SKILL, _SPAM_SKILL)) & (checked >= _LEAST_CHECKED)
+    better = np.sort(estimate[~poor & situation.available])
+    if len(better) < _LEAST_TEAM:
+        return np.zeros(n_workers, dtype=bool)
+    return poor & (ceiling < better[-_LEAST_TEAM])  # type: ignore[no-any-return]
+
+
+def levels_by(merit: FloatArray, round: Round) -> IntArray:
+    """`merit` is 0 for a useless worker. Those not yet checked stay among the strangers."""
+    situation = round.situation
+    tried = round.beliefs.checked[: len(merit)] > 0
+    yardstick = merit[tried & situation.available]
+    if not len(yardstick):
+        return np.full(len(merit), ANYONE)
+    share = tried * merit / max(np.quantile(yardstick, _BEST, method="higher"), 1e-12)
+    if situation.levels is None:
+        return ANYONE + np.digitize(share, _CUTS)
+    lowest, highest = (ANYONE + np.digitize(share + margin, _CUTS) for margin in (-_STICKY, _STICKY))
+    return np.clip(situation.levels, lowest, highest)

@@ -1,0 +1,106 @@
+"""What every policy needs in order to plan one round."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turkseq.inference.beliefs import Beliefs
+from turkseq.inference.numerics import row_max
+from turkseq.inference.votes import BoolArray, FloatArray, IntArray
+from turkseq.jobs.strategy import Strategy
+from turkseq.policy.acceptance import acceptance_bound
+from turkseq.policy.history import History
+from turkseq.policy.orders import ANY_WORKER, ANYONE, Order, Situation, Steering, Verdict
+
+_TRUSTED = 0.9  # a classifier this sure, after calibration, stands in for a first label
+
+
+@dataclass
+class Round:
+    strategy: Strategy
+    situation: Situation
+    beliefs: Beliefs
+    history: History
+    known: BoolArray
+    has_prior: BoolArray
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """Seeded afresh from what has happened, so that a restart does not repeat the same draws."""
+        progress = self.history.answers, int(self.situation.pending.sum()), int(self.situation.offers.sum())
+        return np.random.default_rng([self.strategy.seed, *progress])
+
+    @cached_property
+    def confidence(self) -> FloatArray:
+        return row_max(self.beliefs.posterior)
+
+    @cached_property
+    def have(self) -> IntArray:
+        """Votes and pending labels per task."""
+        return self.history.per_task + self.situation.pending
+
+    @cached_property
+    def unheard(self) -> BoolArray:
+        """Tasks that nothing speaks for yet."""
+        trusted = self.has_prior & (self.confidence >= _TRUSTED)
+        return (self.history.per_task == 0) & ~self.known & ~trusted
+
+    @cached_property
+    def owed(self) -> BoolArray:
+        """Tasks whose first label has yet to be ordered."""
+        return self.unheard & (self.situation.pending == 0) & (self.situation.headroom > 0)
+
+    @cached_property
+    def acceptance(self) -> FloatArray:
+        return acceptance_bound(self.situation.taken, self.situation.offers)
+
+    @cached_property
+    def cost(self) -> FloatArray:
+        """Of each worker's label, time included, where a typical one costs 1."""
+        n_workers, weight = len(self.situation.offers), self.strategy.time_weight
+        price = 1.0 if self.situation.cost is None else self.situation.cost
+        return (price + weight * self.history.slowness(n_workers)) / (1 + weight)
+
+    @property
+    def anyone(self) -> int:
+        return ANY_WORKER if self.situation.steering is Steering.WORKERS else ANYONE
+
+    def verdicts(self, stopped: BoolArray, reason: Verdict | NDArray[np.int8]) -> NDArray[np.int8]:
+        """Adds the stops that hold under every policy. No task stops before it is heard."""
+        verdicts = np.where(stopped, reason, Verdict.WANTED).astype(np.int8)
+        if self.strategy.confidence is not None:
+            verdicts[self.confidence >= self.strategy.confidence] = Verdict.CONFIDENT
+        verdicts[self.unheard] = Verdict.WANTED
+        verdicts[self.known] = Verdict.KNOWN
+        return verdicts
+
+    def orderable(self, verdicts: NDArray[np.int8]) -> BoolArray:
+        """A task waits for its pending labels, since they may settle it."""
+        situation = self.situation
+        return (verdicts == Verdict.WANTED) & (situation.headroom > 0) & (situation.pending == 0)
+
+    def best(self, among: BoolArray, priority: FloatArray, count: int) -> IntArray:
+        """The tasks of highest priority, in order, with ties broken at random."""
+        tasks = np.flatnonzero(among)
+        rank = -(priority[tasks] + 1e-9 * self.rng.random(len(tasks)))
+        if 0 <= count < len(tasks):
+            top = np.argpartition(rank, count)[:count]
+            tasks, rank = tasks[top], rank[top]
+        return tasks[np.argsort(rank)]
+
+    def fitting(self, orders: list[Order]) -> list[Order]:
+        """Cuts orders down to the room, the headroom and the budget, sparing every first label's money."""
+        room, left = self.situation.room, self.situation.labels_left
+        room = room if left is None else min(room, left)
+        luxuries = room if left is None else max(0, left - int(self.owed.sum()))
+        kept = []
+        for order in orders:
+            first = int(self.owed[order.task])
+            labels = min(order.labels, int(self.situation.headroom[order.task]), room, first + luxuries)
+            if labels > 0:
+                kept.append(order._replace(labels=labels))
+                room -= labels
+                luxuries -= labels - first
+        return kept
