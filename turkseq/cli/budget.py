@@ -41,7 +41,7 @@ def command(job: str, amount: str | None, max_labels: int | None, home: str | No
                 reopen_if_finished(store, old, time.time())
             new = job_named(store, job)
         if as_json:
-            least = format_cents(new.paid + new.owed)
+            least = format_cents(new.committed - new.reserved)
             print_json({"job": job, **money_of(new), "max_labels": new.max_labels, "least_reachable": least})
         else:
             _show(new)
@@ -62,6 +62,6 @@ def _show(job: Job) -> None:
         say(f"{job.name}: at most {job.max_labels:,} labels; {job.labels:,} in and {job.slots:,} open.")
     if job.overrun:
         say(
-            f"The least total still reachable is {format_cents(job.paid + job.owed)}. "
+            f"The least total still reachable is {format_cents(job.committed - job.reserved)}. "
             "Work that people have already accepted will be paid on top of that."
         )

@@ -8,7 +8,7 @@ from turkseq.store.ledger import fees_paid, latest_entries
 from turkseq.store.overview import money_of, timestamp
 from turkseq.store.store import Store
 
-_AMOUNTS = ("reserved", "owed", "paid")
+_AMOUNTS = ("reserved", "owed", "paid", "written_off")
 
 
 @click.command("ledger")
@@ -48,10 +48,14 @@ def command(job: str | None, last: int, everything: bool, home: str | None, as_j
         print_json(books)
         return
     totals = ["job", "labels", "budget", "paid", "fees", "owed", "reserved", "left", "overrun", "currency"]
+    amounts: tuple[str, ...] = _AMOUNTS[:-1]
+    if any(book["written_off"] != "0.00" for book in books):
+        totals.insert(totals.index("left"), "written_off")
+        amounts = _AMOUNTS
     print_table(
         [key.replace("fees", "of it fees") for key in totals], ([b[k] for k in totals] for b in books)
     )
-    columns = ["at", "kind", "task", *_AMOUNTS, "reference"]
+    columns = ["at", "kind", "task", *amounts, "reference"]
     if rows := [
         [book["job"], *(entry[key] for key in columns)] for book in books for entry in book["entries"]
     ]:

@@ -1,52 +1,134 @@
-"""Finds our HITs in the marketplace's full listing: after a crash, a lost reply or a restore from backup."""
+"""Finds HITs of ours that the store does not know: after a crash, a lost reply or a restore from backup."""
 
-from turkseq.daemon.context import Context
-from turkseq.daemon.observe import observe
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
+
+from turkseq.daemon.context import Context, log
+from turkseq.daemon.observe import observe, slots_of
+from turkseq.daemon.repair import check_account
+from turkseq.jobs.clock import DAY
 from turkseq.mturk.gateway import RemoteHit
+from turkseq.store import backups
 from turkseq.store.hits import Hit, hit_with_id, hits_of_task
 from turkseq.store.jobs import Job, all_jobs
 from turkseq.store.tasks import task_with_digest
 
+_BATCH = 1000  # HITs per commit, so that no command waits long for the write lock
+_POLLS_PER_HIT = 0.2  # between full listings, which thus make one call for every 20 polls
 
-def adopt(ctx: Context) -> int:
-    """Returns how many of this state folder's HITs belong to no loaded task."""
-    jobs = {ctx.annotation(job, ""): job for job in all_jobs(ctx.store)}
-    ours = []
+
+class Findings(NamedTuple):
+    ours: int
+    others: set[str]  # the ids of HITs that belong to another program or to no loaded task
+
+
+class Adoption:
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._listed_at: float | None = None
+        self._interval = float(DAY)
+        self._others: set[str] = set()
+
+    def catch_up(self) -> None:
+        """List every HIT: at start, to end a copy's wait, and when items come that strays may belong to.
+
+        It is also done now and then, since nothing else shows a parked HIT that was changed by hand.
+        """
+        ctx, store = self._ctx, self._ctx.store
+        if self._listed_at is None or abs(ctx.now() - self._listed_at) >= self._interval:
+            self._list()
+        if backups.is_copy(store):
+            ctx.gateway.set_watch()
+            now = ctx.now()
+            # Only a listing that starts after the lag is sure to show the original's last purchases.
+            if now - backups.copy_in_use_since(store, now) >= ctx.timing.lag:
+                self._list()
+                backups.mark_as_current(store)
+                log.info("caught up with the marketplace")
+        elif backups.may_own_strays(store):
+            self._list()
+
+    def _list(self) -> None:
+        ctx = self._ctx
+        ours, self._others = adopt(ctx)
+        if not ours:
+            check_account(ctx)
+        self._listed_at = ctx.now()
+        self._interval = max(DAY, (ours + len(self._others)) * _POLLS_PER_HIT * ctx.timing.poll)
+
+    def among(self, listed: Mapping[str, str | None]) -> None:
+        """Adopt any of these HITs, given with their annotations where known, that is ours and not stored.
+
+        So even a HIT that every full listing missed has its work collected and paid.
+        """
+        ctx = self._ctx
+        for hit_id, annotation in listed.items():
+            if hit_id not in self._others and not hit_with_id(ctx.store, hit_id):
+                remote = ctx.gateway.hit(hit_id) if annotation is None or ctx.owns(annotation) else None
+                if not remote or not ctx.owns(remote.annotation) or _take_all(ctx, [remote]):
+                    self._others.add(hit_id)
+
+
+def adopt(ctx: Context) -> Findings:
+    ours, others = [], set()
     for remote in ctx.gateway.all_hits():
-        ctx.on_progress()
-        if remote.annotation.startswith(f"turkseq/{ctx.home_id}/"):
+        if ctx.owns(remote.annotation):
             ours.append(remote)
-    strays = 0
+        else:
+            others.add(remote.hit_id)
+    ours.sort(key=attrgetter("created_at"))  # a task's latest HIT is the one in use
+    loaded, strays = backups.count_tasks(ctx.store), []
+    for start in range(0, len(ours), _BATCH):
+        ctx.on_progress()
+        strays += _take_all(ctx, ours[start : start + _BATCH])
+    backups.note_strays(ctx.store, loaded if strays else None)
+    if strays:
+        ctx.notice(
+            f"the marketplace holds {len(strays)} HITs for items that this state folder does not have. "
+            "Add those items again with `turkseq add` to collect their answers."
+        )
+    return Findings(len(ours), others.union(strays))
+
+
+def _take_all(ctx: Context, ours: Sequence[RemoteHit]) -> list[str]:
+    """Returns the ids of the HITs that belong to no loaded task."""
+    surprised, strays = False, []
     with ctx.store.transaction():
+        if ctx.store.get("marketplace") is None:
+            ctx.store.set("marketplace", ctx.settings.marketplace)
+        jobs = {ctx.annotation(job, ""): job for job in all_jobs(ctx.store)}
         for remote in ours:
             prefix, slash, digest = remote.annotation.rpartition("/")
             job = jobs.get(prefix + slash)
             task = None if job is None else task_with_digest(ctx.store, job.id, digest)
             if job is None or task is None:
-                strays += 1
+                strays.append(remote.hit_id)
             else:
-                _take(ctx, job, task, remote)
-    if strays:
-        ctx.notice(
-            f"the marketplace holds {strays} HITs for items that this state folder does not have. "
-            "Add those items again with `turkseq add` to collect their answers."
-        )
+                surprised |= _take(ctx, job, task, remote)
+        if surprised and not backups.is_copy(ctx.store):
+            backups.mark_as_copy(ctx.store)  # it may be a snapshot of the disk, which carries no mark
     return strays
 
 
-def _take(ctx: Context, job: Job, task: int, remote: RemoteHit) -> None:
+def _take(ctx: Context, job: Job, task: int, remote: RemoteHit) -> bool:
+    """Returns whether the marketplace has more slots than the store ever asked for."""
     hit = hit_with_id(ctx.store, remote.hit_id)
     if hit is None:
         unconfirmed = (h for h in hits_of_task(ctx.store, job.id, task) if not h.hit_id and h.state != "gone")
         hit = next(unconfirmed, None) or Hit(job=job.id, task=task)
-        hit.hit_id, hit.audience = remote.hit_id, hit.wanted_audience
+    elif hit.state == "gone":
+        return False
+    before = replace(hit)
+    if hit.hit_id is None:
         hit.clear_intent()
-    elif hit.state == "gone" or hit.answered >= remote.slots:
-        return
     # A listing may be stale, so it may raise a reservation but settles nothing: the sweep looks again.
-    before = hit.state, hit.slots
-    if remote.slots >= hit.slots:
+    if slots_of(hit, remote) >= hit.slots:
         observe(hit, remote, ctx.now())
-    if (hit.state, hit.slots) != before or remote.most_submitted > hit.answered:
-        hit.check_at, hit.seen_closed_at = 0, None
+    if hit != before:
+        hit.seen_closed_at = None
+    if hit != before or (hit.open and remote.most_submitted > hit.answered):
+        hit.check_at = 0
         ctx.save(job, hit)
+    return remote.slots > max(before.slots, before.wanted_slots or 0)

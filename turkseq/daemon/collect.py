@@ -1,18 +1,18 @@
 """Fetches new answers, stores each once, and releases slots that can no longer be filled."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from turkseq.daemon.context import Context
 from turkseq.daemon.observe import observe
 from turkseq.daemon.timing import is_due
+from turkseq.jobs.money import format_cents
 from turkseq.mturk.answers import read_choice
 from turkseq.mturk.errors import MarketError, Missing, Refused
 from turkseq.mturk.gateway import Assignment, RemoteHit
-from turkseq.store.answers import Answer, add_answer, is_stored
+from turkseq.store.answers import Answer, add_answer, is_stored, settle
 from turkseq.store.hits import Hit, hit_with_id, live_hits
 from turkseq.store.jobs import Job
-from turkseq.store.ledger import book
 
 # A HIT with one slot shows up as reviewable once answered. Sweeping it only catches changes made by hand.
 _SINGLE_SLOT_HEAD_START = 6  # doublings
@@ -29,16 +29,23 @@ def schedule_check(ctx: Context, hit: Hit) -> None:
     quiet = hit.state == "open" and hit.slots - hit.answered == 1
     doublings = hit.checks + (_SINGLE_SLOT_HEAD_START if quiet else 1)
     wait = ctx.timing.back_off(doublings)
-    if hit.state == "closing":
-        wait = ctx.timing.poll if hit.seen_closed_at is None else ctx.timing.lag
+    if hit.state != "open":
+        wait = ctx.timing.poll if hit.live and hit.seen_closed_at is None else ctx.timing.lag
     hit.check_at = ctx.now() + wait
 
 
-def collect(ctx: Context, job: Job, reviewable: Sequence[Hit], *, someone_waits: bool) -> None:
-    """Visit the HITs that the marketplace lists as reviewable, and the others whose turn has come."""
+def collect(
+    ctx: Context, job: Job, reviewable: Sequence[Hit], types: Mapping[int, str], *, someone_waits: bool
+) -> list[str]:
+    """Visit the HITs that the marketplace lists as reviewable, and the others whose turn has come.
+
+    `types` holds the HIT types that are known, by audience. Returns the HITs that have nothing more to give.
+    """
     now = ctx.now()
     listed = {hit.id for hit in reviewable}
-    visits = [hit for hit in reviewable if hit.state in ("open", "resting")]
+    # A HIT stays on the list for a while after it is parked.
+    just_parked = {hit.id for hit in reviewable if hit.parked and not is_due(hit.check_at, now)}
+    visits = [hit for hit in reviewable if hit.state in ("open", "resting") and hit.id not in just_parked]
     visited = {hit.id for hit in visits}
     for hit in live_hits(ctx.store, job.id):
         partly_answerable = hit.open and hit.slots - hit.answered > 1
@@ -48,17 +55,20 @@ def collect(ctx: Context, job: Job, reviewable: Sequence[Hit], *, someone_waits:
             visits.append(hit)
     ctx.rng.shuffle(visits)  # so that a few bad HITs cannot always go first and look like an outage
 
+    emptied = []
+
+    def succeeded(hit: Hit, sighting: _Sighting) -> None:
+        _record(ctx, job, hit, sighting, types)
+        if hit.state == "resting" and hit.id in listed and hit.hit_id:
+            emptied.append(hit.hit_id)
+
     def failed(hit: Hit, error: MarketError) -> None:
         ctx.fail(f"{ctx.about(job, hit.task)}: {error}")
         hit.check_at = ctx.now() + ctx.timing.poll
         ctx.save(job, hit)
 
-    ctx.each(
-        visits,
-        lambda hit: _look(ctx, hit, hit.id in listed),
-        lambda hit, sighting: _record(ctx, job, hit, sighting),
-        failed,
-    )
+    ctx.each(visits, lambda hit: _look(ctx, hit, hit.id in listed), succeeded, failed)
+    return emptied
 
 
 def _look(ctx: Context, hit: Hit, reviewable: bool) -> _Sighting:
@@ -68,7 +78,7 @@ def _look(ctx: Context, hit: Hit, reviewable: bool) -> _Sighting:
     try:
         if reviewable:
             assignments = ctx.gateway.assignments(hit.hit_id)
-            if hit.state == "open" and len(assignments) == hit.slots:
+            if len(assignments) == hit.slots:
                 return _Sighting(assignments, now, full=True)
         remote = ctx.gateway.hit(hit.hit_id)
         if remote is None or remote.status == "Disposed":
@@ -80,20 +90,22 @@ def _look(ctx: Context, hit: Hit, reviewable: bool) -> _Sighting:
     return _Sighting(assignments, now, remote=remote)
 
 
-def _record(ctx: Context, job: Job, hit: Hit, sighting: _Sighting) -> None:
+def _record(ctx: Context, job: Job, hit: Hit, sighting: _Sighting, types: Mapping[int, str]) -> None:
     now, remote = ctx.now(), sighting.remote
     hit.checks += 1
+    seen_closed_before = hit.seen_closed_at is not None
+    if not sighting.full:
+        observe(hit, remote, now)
     for assignment in sighting.assignments or ():
         if not is_stored(ctx.store, assignment.assignment_id):
-            add_answer(ctx.store, hit, _answer(ctx, job, assignment), now)
+            debt = add_answer(ctx.store, hit, _answer(ctx, job, assignment), now)
+            if assignment.status != "Submitted":
+                settle(ctx.store, debt, assignment.status == "Approved", now)
             hit.checks, hit.waiting_since = 0, now
-    if not sighting.full:
-        seen_closed_before = hit.seen_closed_at is not None
-        observe(hit, remote, now)
-        if hit.state == "gone":
-            _report_deletion(ctx, job, hit, remote)
-        elif remote and seen_closed_before and _nothing_can_come(ctx, hit, remote, sighting):
-            hit.state = "resting"
+    if sighting.full or (remote and seen_closed_before and _nothing_can_come(ctx, hit, remote, sighting)):
+        hit.state = "resting"
+    if remote and hit.open:
+        _check_type(ctx, job, hit, remote, types)
     schedule_check(ctx, hit)
     ctx.save(job, hit)
 
@@ -124,23 +136,25 @@ def _answer(ctx: Context, job: Job, assignment: Assignment) -> Answer:
     )
 
 
-def _report_deletion(ctx: Context, job: Job, hit: Hit, remote: RemoteHit | None) -> None:
-    message = f"{ctx.about(job, hit.task)}: HIT {hit.hit_id} was deleted from the marketplace"
-    if remote is not None and (lost := remote.completed - hit.answered) > 0:
-        message += f" with {lost} answers that had not been collected; they are booked as paid"
-        cost = lost * (job.spec.reward + ctx.fees.charged(job.spec.reward))
-        book(
-            ctx.store, job.id, ctx.now(), "lost", task=hit.task, reference=hit.hit_id, paid=cost, labels=lost
+def _check_type(ctx: Context, job: Job, hit: Hit, remote: RemoteHit, types: Mapping[int, str]) -> None:
+    """A HIT whose audience is unknown gets one of our types again in this cycle."""
+    if remote.reward != job.spec.reward:
+        ctx.notice(
+            f"{ctx.about(job, hit.task)}: someone changed the reward of HIT {hit.hit_id} to "
+            f"{format_cents(remote.reward)}. It is being changed back; the ledger counts the job's reward."
         )
-    ctx.notice(message)
+        hit.audience = None
+    elif hit.audience is not None and types.get(hit.audience, remote.type_id) != remote.type_id:
+        hit.audience = None
 
 
-def park(ctx: Context, job: Job, hit_ids: Collection[str]) -> None:
-    """Take HITs that are at rest off the reviewable list, so that it never grows with history."""
+def park(ctx: Context, job: Job, hit_ids: Sequence[str]) -> None:
+    """Take emptied HITs that are at rest off the reviewable list, so it never grows with history."""
     resting = [h for i in hit_ids if (h := hit_with_id(ctx.store, i)) and h.state == "resting" and not h.live]
     with ctx.store.transaction():
         for hit in resting:
             hit.parked = True  # stored first: a needless revert is harmless, and a missed one hides the HIT
+            schedule_check(ctx, hit)
             ctx.save(job, hit)
 
     def call(hit: Hit) -> None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import structlog
 
 from turkseq.daemon.timing import Timing
+from turkseq.jobs.money import format_cents
 from turkseq.jobs.settings import Settings
 from turkseq.jobs.venue import Venue
 from turkseq.mturk.client import make_client
@@ -26,7 +27,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _BATCH = 100  # calls whose results share one commit
-_OUTAGE = 3  # calls in a row with no verdict
+_SUSPECT = 3  # calls in a row with no verdict, after which the marketplace as a whole is tested
+_HOPELESS = 30  # such calls, after which the rest of a step is left for the next cycle
 
 
 class Interrupted(Exception):
@@ -42,12 +44,12 @@ class Context:
     rng: random.Random = field(default_factory=random.Random)
     on_progress: Callable[[], None] = lambda: None  # may raise Interrupted
     errors: list[str] = field(default_factory=list)  # of the current cycle
-    short_of_funds: bool = False
 
     def __post_init__(self) -> None:
         self.timing = Timing.of(self.settings)
         self.fees = fees_of(self.settings)
         self.home_id: str = self.store.get("home_id")
+        self.gateway.before_call = lambda: self.on_progress()
 
     def now(self) -> float:
         return self.gateway.now()
@@ -56,10 +58,19 @@ class Context:
         return job.spec.reward + self.fees.reserved(job.spec.reward)
 
     def save(self, job: Job, hit: hits.Hit) -> None:
+        if hit.state == "gone" and hit.held:
+            message = f"{self.about(job, hit.task)}: HIT {hit.hit_id} was deleted from the marketplace"
+            if (lost := hit.slots - hit.answered) > 0:
+                cost = format_cents(lost * self.slot_cost(job))
+                message += f"; the {cost} that it may have paid out stays counted against the budget"
+            self.notice(message)
         hits.save(self.store, hit, self.slot_cost(job), self.now())
 
     def annotation(self, job: Job, task_digest: str) -> str:
         return f"turkseq/{self.home_id}/{job.tag}/{task_digest}"
+
+    def owns(self, annotation: str) -> bool:
+        return annotation.startswith(f"turkseq/{self.home_id}/")
 
     def token(self, *parts: object) -> str:
         """Drawn from the state folder's random id, so a restored backup repeats a token, not a purchase."""
@@ -88,25 +99,29 @@ class Context:
         """Call the marketplace for each item, outside any transaction, then record the outcomes in one.
 
         A crash before that commit is safe, as each call is either repeatable or has a stored intent.
+        Raises Unavailable only in an outage: a few items that always fail hold nothing else up.
         """
         silent = 0
         for start in range(0, len(items), _BATCH):
             outcomes: list[tuple[T, R | MarketError]] = []
             try:
                 for item in items[start : start + _BATCH]:
-                    self.on_progress()
                     try:
                         outcomes.append((item, call(item)))
                         silent = 0
                     except MarketError as error:
                         outcomes.append((item, error))
                         silent = silent + 1 if isinstance(error, Unavailable) else 0
-                        if silent == _OUTAGE:
-                            raise
+                        if silent == _HOPELESS:
+                            break
+                        if silent and silent % _SUSPECT == 0:
+                            self.gateway.set_watch()
             except (Unavailable, Interrupted):
                 self._record(outcomes, succeeded, failed)
                 raise
             self._record(outcomes, succeeded, failed)
+            if silent == _HOPELESS:
+                return
 
     def _record(
         self,

@@ -1,22 +1,25 @@
 """The cycle: recover, collect, infer, plan, act. The store is the truth, and any step may be cut short."""
 
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from turkseq.daemon.adopt import adopt
+from turkseq.daemon.adopt import Adoption
 from turkseq.daemon.collect import collect, park
 from turkseq.daemon.context import Context, Interrupted, log
 from turkseq.daemon.intents import recover
 from turkseq.daemon.pay import pay
+from turkseq.daemon.repair import mend_qualifications
 from turkseq.daemon.runner import JobRunner
 from turkseq.jobs.errors import InputError, TurkseqError
 from turkseq.jobs.venue import Presence
 from turkseq.mturk.client import unreachable
 from turkseq.mturk.errors import Refused, Unavailable
+from turkseq.store.backups import is_behind
 from turkseq.store.hits import hit_with_id
-from turkseq.store.jobs import Job, all_jobs, job_by_id, unsettled_jobs
+from turkseq.store.jobs import Job, job_by_id, unsettled_jobs
 from turkseq.store.members import set_names
 from turkseq.store.store import Store
 
@@ -47,23 +50,23 @@ def greet(ctx: Context) -> None:
 class Daemon:
     ctx: Context
     _runners: dict[int, JobRunner] = field(default_factory=dict)
-    _adopted_with: int | None = None  # how many tasks were loaded at the last adoption
-    _strays: int = 0
+    _sound: set[int] = field(default_factory=set)  # jobs with no error since their lists were checked
     _crowded: bool = False
     _names: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_binding(self.ctx.store, self.ctx.settings.marketplace)
+        self._adoption = Adoption(self.ctx)
 
     @property
     def all_done(self) -> bool:
-        return not unsettled_jobs(self.ctx.store)
+        return not unsettled_jobs(self.ctx.store) and not is_behind(self.ctx.store)
 
     def cycle(self, *, buy: bool = True) -> list[str]:
         """Returns what went wrong with single jobs or HITs. Raises Unavailable in an outage."""
         ctx = self.ctx
         ctx.errors = []
-        self._adopt()
+        self._adoption.catch_up()
         reviewable = self._reviewable()
         jobs = {job.id: job for job in unsettled_jobs(ctx.store)}
         jobs |= {job: job_by_id(ctx.store, job) for job in reviewable.keys() - jobs.keys()}
@@ -81,43 +84,49 @@ class Daemon:
         if job.list_qualification is not None and (buy or job.state != "active"):
             recover(ctx, job, runner.lists)
         hits = [hit for hit_id in reviewable if (hit := hit_with_id(ctx.store, hit_id)) and not hit.token]
-        collect(ctx, job, hits, someone_waits=bool(self._presence().idle))
+        emptied = collect(ctx, job, hits, runner.known_types(), someone_waits=bool(self._presence().idle))
         pay(ctx, job)
+        if buy and job.state == "active" and job.id not in self._sound:
+            mend_qualifications(ctx, job)
+            runner.forget_lists()
+            self._sound.add(job.id)
         runner.run(self._presence(), buy=buy)
-        park(ctx, job, reviewable)
+        park(ctx, job, emptied)
 
     @contextmanager
     def _isolated(self, job: Job) -> Iterator[None]:
+        earlier = len(self.ctx.errors)
         try:
             yield
-        except (Unavailable, Interrupted):
+        except Interrupted:
+            raise
+        except sqlite3.DatabaseError:  # a full disk or a damaged file is no one job's fault
+            del self._runners[job.id]
             raise
         except TurkseqError as error:
+            if isinstance(error, Unavailable):
+                self.ctx.gateway.set_watch()  # raises in an outage
             self.ctx.fail(f"job {job.name}: {error}")
         except Exception as error:
             log.exception("job failed", job=job.name)
             del self._runners[job.id]  # its memory may be half updated
             self.ctx.fail(f"job {job.name}: {type(error).__name__}: {error}")
+        if len(self.ctx.errors) > earlier:
+            self._sound.discard(job.id)
 
     def _presence(self) -> Presence:
         return self.ctx.venue.presence() if self.ctx.venue else NOBODY
 
-    def _adopt(self) -> None:
-        """At start, and again when new items might be the ones that stray HITs belong to."""
-        if self._adopted_with is None or self._strays:
-            loaded = sum(job.n_tasks for job in all_jobs(self.ctx.store))
-            if loaded != self._adopted_with:
-                self._strays = adopt(self.ctx)
-                self._adopted_with = loaded
-
     def _reviewable(self) -> dict[int, list[str]]:
-        ctx = self.ctx
-        types = (
-            [t for runner in self._runners.values() for t in runner.types_in_use()] if self._crowded else []
-        )
-        listed = [i for t in types for i in ctx.gateway.reviewable(t)] if types else ctx.gateway.reviewable()
+        ctx, types = self.ctx, []
+        with suppress(Refused):  # a qualification was deleted, and is mended later in the cycle
+            types = [t for runner in self._runners.values() if self._crowded for t in runner.types_in_use()]
+        listed: dict[str, str | None] = {}
+        for type_id in types or [""]:
+            listed |= ctx.gateway.reviewable(type_id)
+        self._adoption.among(listed)
         by_job, foreign = defaultdict(list), 0
-        for hit_id in dict.fromkeys(listed):
+        for hit_id in listed:
             if hit := hit_with_id(ctx.store, hit_id):
                 by_job[hit.job].append(hit_id)
             else:

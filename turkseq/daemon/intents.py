@@ -9,17 +9,20 @@ from turkseq.daemon.context import Context, log
 from turkseq.daemon.observe import observe
 from turkseq.daemon.timing import HIT_LIFETIME, TOKEN_TRUSTED_FOR, is_due
 from turkseq.jobs.clock import DAY
+from turkseq.jobs.errors import InputError
 from turkseq.jobs.spec import LABEL_CAP
 from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused
 from turkseq.mturk.lists import Lists
 from turkseq.mturk.question import render_question
 from turkseq.policy.orders import Order
+from turkseq.store.backups import is_behind, is_copy
 from turkseq.store.hits import Hit, hits_of_task, live_hits
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.states import Stop
 from turkseq.store.tasks import close_task, task_at
 
 _MOST_REFUSALS = 8
+_SETTLING = 120  # seconds for which refusals prove nothing, since a new HIT cannot be changed at once
 
 
 def place(ctx: Context, job: Job, lists: Lists, orders: Sequence[Order]) -> None:
@@ -36,26 +39,28 @@ def reserve(ctx: Context, job: Job, orders: Sequence[Order]) -> list[Hit]:
     most = spending.affordable(ctx, job.name, cost, LABEL_CAP * len(orders))
     with ctx.store.transaction():
         job = job_by_id(ctx.store, job.id)  # under the lock, so a new budget or a pause counts at once
-        if job.state != "active":
+        if job.state != "active" or is_behind(ctx.store):
             return []
         left = job.labels_left(cost)
         left = most if left is None else min(left, most)
         added = 0
         for order in orders:
             history = hits_of_task(ctx.store, job.id, order.task)
-            hit = history[-1] if history and history[-1].state != "gone" else Hit(job=job.id, task=order.task)
+            hit = history[-1] if history else Hit(job=job.id, task=order.task)
             if hit.token is not None or hit.state == "closing":
                 continue
+            if hit.state == "gone" or (hit.retired and not hit.live):
+                hit = Hit(job=job.id, task=order.task)
             # Reviving a HIT reopens all of its unfilled slots, so those count first.
             wanted = max(hit.slots, hit.answered + hit.held + min(order.labels, left - added))
             more = wanted - hit.answered - hit.held
             if not 0 < more <= left - added:
                 continue
             added += more
-            deleted = sum(earlier.state == "gone" for earlier in history)
-            hit.token = ctx.token(job.tag, task_at(ctx.store, job.id, hit.task).digest, deleted, hit.slots)
+            latest = next((earlier.hit_id for earlier in reversed(history) if earlier.hit_id), None)
+            hit.token = ctx.token(job.tag, task_at(ctx.store, job.id, hit.task).digest, latest, hit.slots)
             hit.wanted_slots, hit.wanted_audience = wanted, order.audience
-            hit.sent_at = hit.waiting_since = now
+            hit.waiting_since = now
             hit.check_at, hit.refusals = 0, 0
             ctx.save(job, hit)
             intents.append(hit)
@@ -67,25 +72,29 @@ def recover(ctx: Context, job: Job, lists: Lists) -> None:
     """Send again each intent that is still wanted and safe to repeat; find out what became of the others."""
     now = ctx.now()
     intents = [hit for hit in live_hits(ctx.store, job.id) if hit.token is not None]
-    buying = (
-        job.state == "active" and not ctx.short_of_funds and (job.labels_left(ctx.slot_cost(job)) or 0) >= 0
-    )
+    if not intents or is_copy(ctx.store):
+        return
+    within_budget = (job.labels_left(ctx.slot_cost(job)) or 0) >= 0
+    buying = job.state == "active" and within_budget and not spending.short_of_funds(ctx)
     again, abandoned = [], []
-    for hit in intents:
-        if buying and hit.refusals < _MOST_REFUSALS and 0 <= now - hit.waiting_since < TOKEN_TRUSTED_FOR:
-            if is_due(hit.check_at, now):
-                again.append(hit)
-        elif hit.sent_at is None or abs(now - hit.sent_at) >= ctx.timing.lag:
-            abandoned.append(hit)
-    if again:
-        ctx.rng.shuffle(again)
-        with ctx.store.transaction():
-            for hit in again:
-                hit.sent_at = now
-                ctx.save(job, hit)
-        _deliver(ctx, job, lists, again, retry=True)
-    if abandoned:
-        _abandon(ctx, job, abandoned)
+    with ctx.store.transaction():
+        for hit in intents:
+            if hit.sent_at is None or hit.sent_at > now:
+                hit.sent_at = now  # a crash hid when it was sent, and the lag counts from then
+            if buying and not _hopeless(hit, now) and 0 <= now - hit.waiting_since < TOKEN_TRUSTED_FOR:
+                if is_due(hit.check_at, now):
+                    hit.sent_at = None
+                    again.append(hit)
+            elif now - hit.sent_at >= ctx.timing.lag:
+                abandoned.append(hit)
+            ctx.save(job, hit)
+    ctx.rng.shuffle(again)
+    _deliver(ctx, job, lists, again, retry=True)
+    _abandon(ctx, job, abandoned)
+
+
+def _hopeless(hit: Hit, now: float) -> bool:
+    return hit.refusals >= _MOST_REFUSALS and now - hit.waiting_since >= _SETTLING
 
 
 def _abandon(ctx: Context, job: Job, intents: list[Hit]) -> None:
@@ -98,16 +107,19 @@ def _abandon(ctx: Context, job: Job, intents: list[Hit]) -> None:
         if hit.hit_id is not None:
             observe(hit, ctx.gateway.hit(hit.hit_id), ctx.now())
             hit.audience = None
+            hit.check_at = 0
         hit.clear_intent()
-        if hit.refusals >= _MOST_REFUSALS:
+        if _hopeless(hit, ctx.now()):
             close_task(ctx.store, job.id, hit.task, Stop.REFUSED)
 
     ctx.each_hit(job, intents, call)
 
 
 def _deliver(ctx: Context, job: Job, lists: Lists, intents: list[Hit], *, retry: bool) -> None:
+    short: list[Hit] = []  # the one that the balance did not cover
+
     def call(hit: Hit) -> None:
-        if ctx.short_of_funds:
+        if short:
             raise NoFunds
         try:
             if hit.hit_id is None:
@@ -115,7 +127,7 @@ def _deliver(ctx: Context, job: Job, lists: Lists, intents: list[Hit], *, retry:
             else:
                 _extend(ctx, lists, hit, retry)
         except NoFunds:
-            ctx.short_of_funds = True
+            short.append(hit)
             raise
 
     def succeeded(hit: Hit, _: None) -> None:
@@ -127,7 +139,11 @@ def _deliver(ctx: Context, job: Job, lists: Lists, intents: list[Hit], *, retry:
     def failed(hit: Hit, error: MarketError) -> None:
         hit.sent_at = ctx.now()
         if isinstance(error, NoFunds):
-            if not retry:  # else an earlier try may have gone through
+            if hit is short[0]:
+                spending.set_short_of_funds(ctx, True)
+                ctx.fail(f"job {job.name} waits for funds: {error}")
+            # An earlier try may have gone through, and so may part of an extension.
+            if not retry and (hit is not short[0] or hit.hit_id is None):
                 hit.clear_intent()
         else:
             if isinstance(error, Refused):
@@ -147,8 +163,13 @@ def _create(ctx: Context, job: Job, lists: Lists, hit: Hit) -> None:
     assert hit.wanted_audience is not None
     task = task_at(ctx.store, job.id, hit.task)
     type_id = lists.type_for(hit.wanted_audience)
-    question, annotation = render_question(job.spec, task.item), ctx.annotation(job, task.digest)
-    remote = ctx.gateway.create_hit(type_id, question, annotation, hit.wanted_slots, HIT_LIFETIME, hit.token)
+    try:
+        question = render_question(job.spec, task.item)
+    except InputError as error:
+        raise Refused(str(error)) from error
+    hit.hit_id, remote = ctx.gateway.create_hit(
+        type_id, question, ctx.annotation(job, task.digest), hit.wanted_slots, HIT_LIFETIME, hit.token
+    )
     hit.audience = hit.wanted_audience if remote and remote.type_id == type_id else None
     observe(hit, remote, ctx.now())
 
@@ -168,6 +189,7 @@ def _extend(ctx: Context, lists: Lists, hit: Hit, retry: bool) -> None:
             return
         hit.audience = audience if remote.type_id == type_id else None
     expired = hit.state != "open" and hit.answered < hit.slots
+    opened = retry or hit.state == "open"  # whether a worker may have had a slot
     try:
         if hit.parked:
             gateway.set_parked(hit_id, False)
@@ -177,7 +199,7 @@ def _extend(ctx: Context, lists: Lists, hit: Hit, retry: bool) -> None:
             hit.audience = audience
         if hit.slots < slots:
             gateway.add_slots(hit_id, slots - hit.slots, token)
-            hit.slots = slots
+            hit.slots, opened = slots, True
         if expired or hit.expires_at < ctx.now() + DAY:
             expiry = int(max(ctx.now() + HIT_LIFETIME, hit.expires_at + 1))
             gateway.set_expiry(hit_id, expiry)
@@ -185,7 +207,14 @@ def _extend(ctx: Context, lists: Lists, hit: Hit, retry: bool) -> None:
     except (AlreadyDone, Missing):
         known = hit.slots, hit.expires_at
         observe(hit, gateway.hit(hit_id), ctx.now())
-        if hit.state != "gone" and (hit.slots, hit.expires_at) == known:
+        if hit.state == "gone":
+            hit.slots = hit.slots if opened else hit.answered
+        elif (hit.slots, hit.expires_at) == known:
             raise
-    else:
-        hit.state, hit.seen_closed_at = "open", None
+        return
+    hit.state, hit.seen_closed_at = "open", None
+    if expired:
+        # Whether a revival reopens old slots is not documented. If it does not, the task gets a new HIT.
+        revived_until = hit.expires_at
+        observe(hit, gateway.hit(hit_id), ctx.now())
+        hit.retired = hit.seen_closed_at is not None and not hit.parked and hit.expires_at == revived_until

@@ -4,16 +4,24 @@ from turkseq.mturk.gateway import RemoteHit
 from turkseq.store.hits import Hit
 
 
+def slots_of(hit: Hit, remote: RemoteHit) -> int:
+    """A rejection may reopen its slot, and the HIT then takes more answers than its stated maximum.
+
+    The stored answers must have been listed before `remote` was fetched, or one could count twice.
+    """
+    return max(remote.slots, max(hit.answered, remote.completed) + remote.pending + remote.available)
+
+
 def observe(hit: Hit, remote: RemoteHit | None, now: float) -> None:
     """This can only keep or raise the HIT's reservation, unless the HIT no longer exists."""
     if remote is None or remote.status == "Disposed":
-        hit.state = "gone"
-        hit.clear_intent()
+        hit.lose(remote.completed if remote else None)
         return
+    slots = slots_of(hit, remote)
     # A HIT that was revived since we last looked has another expiry, even if it has closed again.
-    untouched = remote.slots == hit.slots and abs(remote.expires_at - hit.expires_at) < 1
+    untouched = slots == hit.slots and abs(remote.expires_at - hit.expires_at) < 1
     hit.hit_id = remote.hit_id
-    hit.slots = remote.slots
+    hit.slots = slots
     hit.expires_at = remote.expires_at
     hit.parked = remote.status == "Reviewing"
     if not remote.closed:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from turkseq.daemon import intents
+from turkseq.daemon import intents, spending
 from turkseq.daemon.context import offline
 from turkseq.daemon.cycle import NOBODY, check_binding
 from turkseq.daemon.runner import JobRunner
@@ -20,6 +20,7 @@ def preview(store: Store, settings: Settings) -> list[dict[str, Any]]:
     with Store(None) as copy:
         store.connection.backup(copy.connection)
         ctx = offline(copy, settings)
+        spending.set_short_of_funds(ctx, False)  # there is nobody to ask for the balance
         for job in unsettled_jobs(copy):
             _, decision = JobRunner(ctx, job).decide(NOBODY)
             for hit in intents.reserve(ctx, job, decision.orders):

@@ -45,6 +45,12 @@ class JobRunner:
             self._lists = steering.open_lists(self._ctx, self.job)
         return self._lists
 
+    def known_types(self) -> dict[int, str]:
+        return self._lists.types if self._lists else {}
+
+    def forget_lists(self) -> None:
+        self._lists = None
+
     def types_in_use(self) -> list[str]:
         if self.job.list_qualification is None:
             return []

@@ -4,6 +4,15 @@ from turkseq.daemon.context import Context
 from turkseq.jobs.money import format_cents
 
 _KEY = "reserved_by_minute"
+_SHORT = "short_of_funds"
+
+
+def short_of_funds(ctx: Context) -> bool:
+    return bool(ctx.store.get(_SHORT))
+
+
+def set_short_of_funds(ctx: Context, short: bool) -> None:
+    ctx.store.set(_SHORT, short)
 
 
 def _last_hour(ctx: Context) -> dict[str, int]:
@@ -33,7 +42,7 @@ def affordable(ctx: Context, job_name: str, slot_cost: int, wanted: int) -> int:
             f"job {job_name} is held back by the limit of {format_cents(ctx.settings.max_spend_per_hour)} "
             "an hour (TURKSEQ_MAX_SPEND_PER_HOUR)"
         )
-    if ctx.short_of_funds and slot_cost:
+    if slot_cost and short_of_funds(ctx):
         balance = ctx.gateway.balance()
         if balance < slot_cost:
             ctx.fail(
@@ -42,5 +51,5 @@ def affordable(ctx: Context, job_name: str, slot_cost: int, wanted: int) -> int:
             )
             return 0
         wanted = min(wanted, balance // slot_cost)
-    ctx.short_of_funds = False
+        set_short_of_funds(ctx, False)
     return wanted if allowed is None else min(wanted, allowed)

@@ -3,22 +3,24 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
 
 from turkseq.jobs.clock import Clock
-from turkseq.jobs.money import parse_cents
 from turkseq.mturk.client import unreachable
-from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused
+from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused, Unavailable
 
 if TYPE_CHECKING:
     from mypy_boto3_mturk import MTurkClient
 
 _HARMLESS_SKEW = 3  # seconds; the Date header holds only whole ones
 _THROTTLE_PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
+_PAGE_PAUSES = (0.5, 2.0, 8.0)
 _THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException"}
 _BUSINESS_ERRORS = {"RequestError", "ParameterValidationError", "ValidationException"}
 _REFUSALS = (
@@ -28,6 +30,12 @@ _REFUSALS = (
 )
 _EXISTING_HIT = re.compile(r'ID "([A-Z0-9]+)"')
 _TIMESTAMP = re.compile(r" \(\d+( s)?\)$")
+_BOOT_TIME = time.time() - time.monotonic()
+
+
+def _steady_clock() -> float:
+    """The time of day, but it never jumps."""
+    return _BOOT_TIME + time.monotonic()
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,9 @@ class RemoteHit:
     pending: int
     available: int
     completed: int
+    created_at: float
     expires_at: float
+    reward: int
 
     @property
     def closed(self) -> bool:
@@ -61,6 +71,10 @@ class Assignment(NamedTuple):
     answer: str
 
 
+def _cents(amount: str) -> int:
+    return int(Decimal(amount) * 100)
+
+
 def _remote(hit: Mapping[str, Any]) -> RemoteHit:
     return RemoteHit(
         hit_id=hit["HITId"],
@@ -71,7 +85,9 @@ def _remote(hit: Mapping[str, Any]) -> RemoteHit:
         pending=hit.get("NumberOfAssignmentsPending", 0),
         available=hit.get("NumberOfAssignmentsAvailable", 0),
         completed=hit.get("NumberOfAssignmentsCompleted", 0),
+        created_at=hit["CreationTime"].timestamp(),
         expires_at=hit["Expiration"].timestamp(),
+        reward=_cents(hit["Reward"]),
     )
 
 
@@ -80,7 +96,7 @@ class Gateway:
         self,
         client: "MTurkClient",
         marketplace: str,
-        clock: Clock = time.time,
+        clock: Clock = _steady_clock,
         sleep: Callable[[float], object] = time.sleep,
     ) -> None:
         self.client = client
@@ -88,22 +104,41 @@ class Gateway:
         self._clock = clock
         self._sleep = sleep
         self._skew = 0.0
+        self.before_call: Callable[[], None] = lambda: None
 
     def now(self) -> float:
         """The time on the marketplace, whose clock governs tokens, expiry and the lag of listings."""
         return self._clock() + self._skew
 
+    def set_watch(self) -> None:
+        """Make the cheapest call there is. Raises Unavailable when the marketplace as a whole is down."""
+        with suppress(Refused):
+            self.call("get_account_balance")
+
     def balance(self) -> int:
-        return parse_cents(self.call("get_account_balance")["AvailableBalance"], "the marketplace's balance")
+        return _cents(self.call("get_account_balance")["AvailableBalance"])
 
     def hit_type(self, properties: Mapping[str, Any]) -> str:
         """Equal properties give the same id, so this is safe to repeat."""
         return str(self.call("create_hit_type", **properties)["HITTypeId"])
 
+    def qualification_status(self, qualification: str) -> str | None:
+        """None when it does not exist."""
+        try:
+            reply = self.call("get_qualification_type", QualificationTypeId=qualification)
+        except Missing:
+            return None
+        return str(reply["QualificationType"]["QualificationTypeStatus"])
+
+    def activate_qualification(self, qualification: str) -> None:
+        self.call(
+            "update_qualification_type", QualificationTypeId=qualification, QualificationTypeStatus="Active"
+        )
+
     def create_hit(
         self, type_id: str, question: str, annotation: str, slots: int, lifetime: int, token: str
-    ) -> RemoteHit | None:
-        """The new HIT, or the one that this token made before (None if that has since been deleted)."""
+    ) -> tuple[str, RemoteHit | None]:
+        """The new HIT, or the one that this token made before, of which only the id may be left."""
         try:
             reply = self.call(
                 "create_hit_with_hit_type",
@@ -116,9 +151,9 @@ class Gateway:
             )
         except AlreadyDone as error:
             if named := _EXISTING_HIT.search(str(error)):
-                return self.hit(named[1])
+                return named[1], self.hit(named[1])
             raise
-        return _remote(reply["HIT"])
+        return reply["HIT"]["HITId"], _remote(reply["HIT"])
 
     def hit(self, hit_id: str) -> RemoteHit | None:
         try:
@@ -129,9 +164,11 @@ class Gateway:
     def all_hits(self) -> Iterator[RemoteHit]:
         return map(_remote, self.pages("list_hits", "HITs"))
 
-    def reviewable(self, type_id: str | None = None) -> list[str]:
+    def reviewable(self, type_id: str | None = None) -> dict[str, str | None]:
+        """Each HIT's annotation by its id. The listing may give ids only."""
         filters = {"HITTypeId": type_id} if type_id else {}
-        return [hit["HITId"] for hit in self.pages("list_reviewable_hits", "HITs", **filters)]
+        hits = self.pages("list_reviewable_hits", "HITs", **filters)
+        return {hit["HITId"]: hit.get("RequesterAnnotation", "" if "Title" in hit else None) for hit in hits}
 
     def add_slots(self, hit_id: str, count: int, token: str) -> None:
         self.call(
@@ -177,30 +214,44 @@ class Gateway:
 
     def pages(self, operation: str, key: str, **parameters: Any) -> Iterator[dict[str, Any]]:
         """Every row of a listing. Only a missing token ends it: a page may be short or empty."""
-        while True:
-            page = self.call(operation, MaxResults=100, **parameters)
+        page = self.call(operation, MaxResults=100, **parameters)
+        yield from page.get(key, ())
+        while page.get("NextToken"):
+            page = self._later_page(operation, {**parameters, "NextToken": page["NextToken"]})
             yield from page.get(key, ())
-            if not page.get("NextToken"):
-                return
-            parameters["NextToken"] = page["NextToken"]
+
+    def _later_page(self, operation: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Tried again, or on a shaky marketplace a long listing would never reach its end."""
+        for pause in _PAGE_PAUSES:
+            with suppress(Unavailable):
+                return self.call(operation, MaxResults=100, **parameters)
+            self._sleep(pause)
+        return self.call(operation, MaxResults=100, **parameters)
 
     def call(self, operation: str, **parameters: Any) -> dict[str, Any]:
         """One call. Only throttling is retried, since only then is it certain that nothing happened."""
         pauses = iter(_THROTTLE_PAUSES)
         while True:
+            self.before_call()
             try:
                 reply: dict[str, Any] = getattr(self.client, operation)(**parameters)
-                self._set_watch(reply["ResponseMetadata"]["HTTPHeaders"].get("date"))
-                return reply
             except BotoCoreError as error:
                 raise unreachable(self.marketplace, error) from error
             except ClientError as error:
+                self._read_date(error.response)
                 pause = next(pauses, None)
                 if pause is None or error.response["Error"].get("Code") not in _THROTTLED:
                     raise self._translate(error) from error
                 self._sleep(pause)
+            else:
+                # botocore reads a proxy's page as an empty reply, which would pass for success.
+                if "html" in reply["ResponseMetadata"]["HTTPHeaders"].get("content-type", ""):
+                    raise unreachable(self.marketplace, "a web page came in place of the API's reply")
+                self._read_date(reply)
+                return reply
 
-    def _set_watch(self, date: str | None) -> None:
+    def _read_date(self, reply: Mapping[str, Any]) -> None:
+        date = reply["ResponseMetadata"]["HTTPHeaders"].get("date")
         if date and (parts := parsedate_tz(date)):
             skew = mktime_tz(parts) - self._clock()
             self._skew = skew if abs(skew) > _HARMLESS_SKEW else 0.0

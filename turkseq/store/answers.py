@@ -33,19 +33,20 @@ def is_stored(store: Store, assignment_id: str) -> bool:
     return store.value("SELECT 1 FROM answers WHERE assignment_id = ?", [assignment_id]) is not None
 
 
-def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> None:
+def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> Debt:
     """Turn one of the HIT's reserved slots into a debt. The caller then saves the HIT."""
+    worker = enrol(store, hit.job, answer.worker_id)
     row = {
         **answer._asdict(),
         "job": hit.job,
         "task": hit.task,
         "hit": hit.id,
-        "worker": enrol(store, hit.job, answer.worker_id),
+        "worker": worker,
         "now": now,
     }
-    store.execute(
+    answer_id = store.value(
         """INSERT INTO answers VALUES (NULL, :job, :task, :worker, :assignment_id, :hit, :label, :problem,
-               :seconds, :now, :reward, :fee, 'owed', 0, :raw)""",
+               :seconds, :now, :reward, :fee, 'owed', 0, :raw) RETURNING id""",
         row,
     )
     counted = store.execute(
@@ -78,6 +79,7 @@ def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> None:
         slots=-slots,
         labels=1,
     )
+    return Debt(answer_id, hit.job, hit.task, worker, answer.assignment_id, answer.reward, answer.fee)
 
 
 def due_debts(store: Store, job: int, now: float, longest_wait: float) -> list[Debt]:

@@ -25,6 +25,7 @@ class Hit:
     answered: int = 0
     audience: int | None = None  # None when the HIT's type is not known to be one of ours
     parked: bool = False
+    retired: bool = False  # the marketplace would not reopen its unfilled slots
     expires_at: float = 0.0
     waiting_since: float = 0.0  # the last change of audience, or the last answer
     seen_closed_at: float | None = None
@@ -34,7 +35,7 @@ class Hit:
     token: str | None = None
     wanted_slots: int | None = None
     wanted_audience: int | None = None
-    sent_at: float | None = None
+    sent_at: float | None = None  # a time after the latest try; None while one may be under way
     held: int = 0
     reserved: int = 0
 
@@ -50,6 +51,12 @@ class Hit:
     def clear_intent(self) -> None:
         self.token = self.wanted_slots = self.wanted_audience = self.sent_at = None
 
+    def lose(self, reviewed: int | None = None) -> None:
+        """The HIT was deleted. Unless its last count is known, any slot that it held may have been paid."""
+        self.slots = self.answered + self.held if reviewed is None else reviewed
+        self.state = "gone"
+        self.clear_intent()
+
 
 _COLUMNS = [field.name for field in fields(Hit)]
 _INSERT = f"INSERT INTO hits ({', '.join(_COLUMNS)}) VALUES ({', '.join(f':{c}' for c in _COLUMNS)})"
@@ -59,8 +66,8 @@ _LIVE = "(state IN ('open', 'closing') OR token IS NOT NULL)"
 
 def save(store: Store, hit: Hit, slot_cost: int, now: float) -> None:
     hit.slots = max(hit.slots, hit.answered)
-    if hit.state in ("open", "closing") and hit.answered == hit.slots:
-        hit.state = "resting"
+    if hit.state != "gone" and hit.answered == hit.slots:
+        hit.state, hit.retired = "resting", False
     held = max(hit.slots, hit.wanted_slots or 0) - hit.answered if hit.live else 0
     if held != hit.held:
         book(
@@ -74,6 +81,10 @@ def save(store: Store, hit: Hit, slot_cost: int, now: float) -> None:
             slots=held - hit.held,
         )
         hit.held, hit.reserved = held, held * slot_cost
+    if hit.state == "gone" and hit.slots > hit.answered:
+        cost = (hit.slots - hit.answered) * slot_cost
+        book(store, hit.job, now, "write-off", task=hit.task, reference=hit.hit_id, written_off=cost)
+        hit.slots = hit.answered
     if hit.id is None:
         hit.id = store.execute(_INSERT, vars(hit)).lastrowid
     else:
@@ -88,8 +99,12 @@ def live_hits(store: Store, job: int) -> list[Hit]:
     return _hits(store.execute(f"SELECT * FROM hits INDEXED BY hits_live WHERE job = ? AND {_LIVE}", [job]))
 
 
+def hits_of_job(store: Store, job: int) -> list[Hit]:
+    return _hits(store.execute("SELECT * FROM hits WHERE job = ?", [job]))
+
+
 def hits_of_task(store: Store, job: int, task: int) -> list[Hit]:
-    """Oldest first. A task has more than one only after a HIT was deleted."""
+    """Oldest first. A task has more than one only after a HIT was deleted or retired."""
     return _hits(store.execute("SELECT * FROM hits WHERE job = ? AND task = ? ORDER BY id", [job, task]))
 
 
@@ -99,7 +114,8 @@ def hit_with_id(store: Store, hit_id: str) -> Hit | None:
 
 def with_more_unfilled(store: Store, job: int, slots: int) -> list[int]:
     """The tasks whose expired HIT would reopen more than this many slots."""
-    sql = "SELECT task FROM hits WHERE job = ? AND state = 'resting' AND slots - answered > ?"
+    sql = """SELECT task FROM hits h WHERE job = ? AND state = 'resting' AND slots - answered > ?
+             AND NOT retired AND id = (SELECT max(id) FROM hits WHERE job = h.job AND task = h.task)"""
     return [task for (task,) in store.tuples(sql, [job, slots])]
 
 

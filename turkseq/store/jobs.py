@@ -40,6 +40,7 @@ class Job:
     reserved: int
     owed: int
     paid: int
+    written_off: int
     slots: int
     labels: int
 
@@ -50,7 +51,7 @@ class Job:
 
     @property
     def committed(self) -> int:
-        return self.paid + self.owed + self.reserved
+        return self.paid + self.owed + self.reserved + self.written_off
 
     @property
     def overrun(self) -> int:

@@ -16,18 +16,19 @@ def book(
     reserved: int = 0,
     owed: int = 0,
     paid: int = 0,
+    written_off: int = 0,
     slots: int = 0,
     labels: int = 0,
 ) -> None:
     store.execute(
-        "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [job, at, kind, task, reference, reserved, owed, paid, slots, labels],
+        "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [job, at, kind, task, reference, reserved, owed, paid, written_off, slots, labels],
     )
 
 
 def latest_entries(store: Store, job: int, limit: int | None) -> list[dict[str, Any]]:
     rows = store.execute(
-        """SELECT at, kind, tasks.id AS task, reference, reserved, owed, paid, slots
+        """SELECT at, kind, tasks.id AS task, reference, reserved, owed, paid, written_off, slots
            FROM ledger LEFT JOIN tasks USING (job, task) WHERE job = ? ORDER BY ledger.id DESC LIMIT ?""",
         [job, -1 if limit is None else limit],
     )

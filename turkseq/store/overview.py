@@ -21,6 +21,7 @@ def timestamp(at: float | None) -> str | None:
 
 def money_of(job: Job) -> dict[str, Any]:
     cents = {"paid": job.paid, "owed": job.owed, "reserved": job.reserved, "overrun": job.overrun}
+    cents["written_off"] = job.written_off
     left = None if job.budget is None else max(0, job.budget - job.committed)
     amounts = {"budget": job.budget, **cents, "left": left}
     return {

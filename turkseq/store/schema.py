@@ -22,6 +22,7 @@ CREATE TABLE jobs (
     reserved INTEGER NOT NULL DEFAULT 0 CHECK (reserved >= 0),
     owed INTEGER NOT NULL DEFAULT 0 CHECK (owed >= 0),
     paid INTEGER NOT NULL DEFAULT 0,
+    written_off INTEGER NOT NULL DEFAULT 0,  -- what deleted HITs may have cost
     slots INTEGER NOT NULL DEFAULT 0 CHECK (slots >= 0),
     labels INTEGER NOT NULL DEFAULT 0
 ) STRICT;
@@ -106,6 +107,7 @@ CREATE TABLE hits (
     answered INTEGER NOT NULL,
     audience INTEGER,
     parked INTEGER NOT NULL,
+    retired INTEGER NOT NULL,
     expires_at REAL NOT NULL,
     waiting_since REAL NOT NULL,
     seen_closed_at REAL,
@@ -156,13 +158,14 @@ CREATE TABLE ledger (
     reserved INTEGER NOT NULL,
     owed INTEGER NOT NULL,
     paid INTEGER NOT NULL,
+    written_off INTEGER NOT NULL,
     slots INTEGER NOT NULL,
     labels INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX ledger_by_job ON ledger (job);
 CREATE TRIGGER ledger_totals AFTER INSERT ON ledger BEGIN
     UPDATE jobs SET reserved = reserved + NEW.reserved, owed = owed + NEW.owed, paid = paid + NEW.paid,
-        slots = slots + NEW.slots, labels = labels + NEW.labels
+        written_off = written_off + NEW.written_off, slots = slots + NEW.slots, labels = labels + NEW.labels
     WHERE id = NEW.job;
 END;
 

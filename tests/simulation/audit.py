@@ -1,0 +1,175 @@
+"""The daemon's promises, checked against the market's books with a fee table of its own."""
+
+import re
+from collections import Counter, defaultdict
+from contextlib import contextmanager
+
+from tests.simulation.plot import COST
+from turkseq.store.backups import is_copy
+from turkseq.store.jobs import all_jobs
+from turkseq.store.states import OPEN, WAITING, Stop
+
+_SUBMITTED = ("Submitted", "Approved", "Rejected")
+_TO_BE_PAID = ("Accepted", "Submitted", "Approved")
+_GAVE_UP = (Stop.UNUSABLE, Stop.CANNOT_TELL, Stop.LABEL_CAP)
+
+
+def tag_of(hit):
+    return hit.annotation.split("/")[2]
+
+
+class Audit:
+    """Jobs are keyed by their tag, which survives a restore."""
+
+    def __init__(self, world):
+        self._market, self._store = world.market, world.store
+        self.by_hand = Counter()  # by HIT: the slots that someone opened behind the daemon's back
+        self._unseen = Counter()  # by HIT: the slots that a restored store has no way to learn of
+        self._ceilings = {}  # the budget, or what was already promised when it was lowered
+        self._restored = False
+
+    # What the daemon cannot be blamed for
+
+    def budget_set(self, job):
+        self._ceilings[job.tag] = max(job.budget, min(self._ceilings.get(job.tag, 0), self._promised(job)))
+
+    def restored(self):
+        self._restored = True
+        for job in all_jobs(self._store):
+            self._ceilings[job.tag] = max(self._ceilings[job.tag], job.budget)
+
+    @contextmanager
+    def allowing_for(self, deeds):
+        earlier = len(deeds)
+        yield
+        books = self._market.books()
+        hits = {hit.id: hit for hit in books.hits}
+        hits |= {a.id: hits[a.hit] for a in books.assignments}
+        for operation, victim in deeds[earlier:]:
+            hit = hits[victim]
+            if operation == "DeleteHIT":
+                self._unseen[hit.id] = hit.reviewed
+            elif operation != "ApproveAssignment":
+                self.by_hand[hit.id] += hit.free * hit.live + (operation != "UpdateExpirationForHIT")
+
+    def _excused(self, books, job):
+        """In slots."""
+        own = [hit.id for hit in books.hits if tag_of(hit) == job.tag]
+        return sum(self.by_hand[hit] + self._unseen[hit] * self._restored for hit in own)
+
+    # After every cycle and every crash
+
+    def _at_stake(self, books, job):
+        """What the job has cost, and what workers could still make it cost."""
+        own = {hit.id: hit for hit in books.hits if tag_of(hit) == job.tag}
+        taken = sum(a.hit in own and a.status in _TO_BE_PAID for a in books.assignments)
+        return (
+            taken + sum(hit.free for hit in own.values() if hit.live and hit.status != "Reviewing")
+        ) * COST[job.spec.reward]
+
+    def _promised(self, job):
+        if is_copy(self._store):
+            return float("inf")
+        return max(job.committed, self._at_stake(self._market.books(), job))
+
+    def check_the_money(self):
+        books = self._market.books()
+        for job in all_jobs(self._store):
+            at_stake = self._at_stake(books, job) - self._excused(books, job) * COST[job.spec.reward]
+            ceiling = self._ceilings[job.tag]
+            assert at_stake <= ceiling, f"over budget: {job.name} has {at_stake} at stake of {ceiling}"
+            if not is_copy(self._store):
+                assert at_stake <= job.committed, f"unreserved: {at_stake} is at stake in {job}"
+                self._ceilings[job.tag] = max(job.budget, min(ceiling, job.committed))
+
+    # When every job has ended
+
+    def check_the_end(self):
+        books, jobs = self._market.books(), all_jobs(self._store)
+        assert not [hit for hit in books.hits if hit.status in ("Assignable", "Unassignable")], "orphan HIT"
+        assert not [a for a in books.assignments if a.status == "Submitted"], "unpaid work"
+        assert books.paid == sum(self._at_stake(books, job) for job in jobs), "the market charged other fees"
+        for job in jobs:
+            assert (job.state, job.reserved, job.owed, job.slots) == ("done", 0, 0, 0), f"unsettled: {job}"
+            hits = {hit.id: hit for hit in books.hits if tag_of(hit) == job.tag}
+            items = {hit: re.search(r"Item (\d+)", self._market.question(hit))[1] for hit in hits}
+            work = [a for a in books.assignments if a.hit in hits and a.status in _SUBMITTED]
+            self._check_answers(job, hits, items, work)
+            self._check_ledger(job, hits, work)
+            self._check_purchases(job, hits, items, work)
+            self._check_progress(job)
+
+    def _check_answers(self, job, hits, items, work):
+        rows = self._store.tuples(
+            """SELECT assignment_id, tasks.id, members.id, label, raw, payment
+               FROM answers JOIN tasks USING (job, task) JOIN members USING (job, worker)
+               WHERE job = ? ORDER BY answers.id""",
+            [job.id],
+        )
+        stored = {row[0]: row[1:] for row in rows}
+        assert stored.keys() <= {a.id for a in work}, "an answer that nobody gave"
+        for a in work:
+            deleted = hits[a.hit].status == "Disposed"
+            if a.id not in stored:
+                assert deleted, f"lost answer: {a}"
+                continue
+            label = next((n for n, name in enumerate(job.spec.classes) if f">{name}<" in a.answer), None)
+            assert stored[a.id][:4] == (items[a.hit], a.worker, label, a.answer), f"misfiled answer: {a}"
+            payment = "paid" if a.status == "Approved" else "rejected"
+            assert stored[a.id][4] == payment or deleted, f"misbooked payment: {a}"
+        first = {(task, worker): label for task, worker, label, *_ in reversed(stored.values())}
+        votes = self._store.tuples(
+            """SELECT tasks.id, members.id, nullif(label, -1)
+               FROM votes JOIN tasks USING (job, task) JOIN members USING (job, worker) WHERE job = ?""",
+            [job.id],
+        )
+        assert sorted(votes) == [(*pair, first[pair]) for pair in sorted(first)], "votes differ from answers"
+
+    def _check_ledger(self, job, hits, work):
+        cost = COST[job.spec.reward]
+        sql = "SELECT reference, paid FROM ledger WHERE job = ? AND paid"
+        payments = self._store.tuples(sql, [job.id]).fetchall()
+        assert len(dict(payments)) == len(payments), "paid twice"
+        assert {paid for _, paid in payments} <= {cost}, "wrong fee"
+        assert job.paid == cost * len(payments), "the totals differ from the ledger"
+        visible = [a for a in work if hits[a.hit].status != "Disposed"]
+        approved = {a.id for a in visible if a.status == "Approved"}
+        assert dict(payments).keys() & {a.id for a in visible} == approved, (
+            "the ledger differs from the market"
+        )
+
+    def _check_purchases(self, job, hits, items, work):
+        by_item = defaultdict(list)
+        for hit in hits.values():
+            by_item[items[hit.id]].append(hit)
+        for item, own in by_item.items():
+            # A HIT is replaced only when it was deleted, or has slots that the market will not reopen.
+            usable = [hit for hit in own if hit.status != "Disposed" and not _has_dead_slots(hit)]
+            assert len(usable) <= 1, f"bought twice: item {item} has {len(usable)} HITs"
+            answers = [a for a in work if items[a.hit] == item and hits[a.hit].status != "Disposed"]
+            excused = sum(self.by_hand[hit.id] for hit in own)
+            assert len(answers) <= job.spec.label_cap + excused, f"bought past the cap: item {item}"
+            if job.spec.policy == "fixed":
+                voters = {a.worker for a in answers if "cannot tell" not in a.answer}
+                assert len(voters) <= job.spec.overlap + excused + len(own) - 1, f"bought twice: item {item}"
+
+    def _check_progress(self, job):
+        tasks = self._store.execute(
+            """SELECT id, state,
+                   (SELECT count(*) FROM votes WHERE (job, task) = (t.job, t.task) AND label >= 0) AS votes,
+                   (SELECT slots - answered FROM hits WHERE (job, task) = (t.job, t.task) ORDER BY id DESC)
+                   AS unfilled
+               FROM tasks t WHERE job = ?""",
+            [job.id],
+        )
+        wanted = job.spec.overlap if job.spec.policy == "fixed" else 1
+        for task in tasks:
+            assert task["state"] not in (OPEN, WAITING), f"unfinished: {dict(task)}"
+            if task["votes"] < wanted and task["state"] not in _GAVE_UP and job.reason != Stop.STOPPED:
+                # A slot is reserved with its fee rounded up, and a revived HIT reopens all unfilled slots.
+                needed = max(1, task["unfilled"] or 0) * (COST[job.spec.reward] + (job.spec.reward == 7))
+                assert job.budget - job.committed < needed, f"unlabelled: {dict(task)} in {job}"
+
+
+def _has_dead_slots(hit):
+    return hit.free + hit.pending + hit.unreviewed + hit.reviewed < hit.slots

@@ -1,0 +1,101 @@
+"""What one seed stands for: its jobs, its marketplace, and how often each kind of trouble comes."""
+
+import random
+from dataclasses import dataclass, field, replace
+
+from tests.daemon.crowds import spec
+from turkseq.jobs.settings import Settings
+from turkseq.jobs.spec import JobSpec
+from turkseq.market.faults import Faults
+from turkseq.replay.crowd import Habit
+from turkseq.replay.world import SIMULATION
+
+# What one label costs with Amazon's fee, in cents, by reward. Written out, so that the audit
+# shares no arithmetic with the ledger or the market.
+COST = {0: 1, 1: 2, 5: 6, 7: 8, 10: 12, 13: 16}
+
+WORKERS = 12  # more than one task may have answers
+
+OPERATOR = ("pause", "resume", "stop", "change_budget", "load_a_job")
+BY_HAND = (
+    "expire_a_hit",
+    "extend_a_hit",
+    "revive_a_hit",
+    "delete_a_hit",
+    "approve_an_answer",
+    "reject_an_answer",
+    "delete_a_qualification",
+)
+WEATHER = ("straggle", "drain_funds", "restore_funds", "jump_clock", "outage", "fill_disk")
+
+
+@dataclass(kw_only=True)
+class Plot:
+    seed: int = 0
+    jobs: list[tuple[JobSpec, int]]  # each with its number of tasks; the first is loaded at the start
+    settings: Settings = SIMULATION
+    faults: Faults = field(default_factory=Faults)
+    habits: list[Habit] = field(default_factory=lambda: [Habit(eagerness=0.2)] * WORKERS)
+    troubled_cycles: int = 0
+    events: tuple[str, ...] = ()  # methods of the simulation, to be called at random moments
+    script: dict[int, str] = field(default_factory=dict)  # events that come before given cycles
+    event_chance: float = 0.0  # per cycle; a tenth of it at each point inside a cycle
+    crash_chance: float = 0.0  # per point
+    crash_at: int | None = None  # a point's number
+    restore_chance: float = 0.0  # per cycle
+    late_chance: float = 0.0  # that a request times out and takes effect afterwards
+    call_seconds: float = 0.05
+    from_cron: bool = False  # each cycle is a new process
+
+
+def draw_plot(seed: int) -> Plot:
+    rng = random.Random(f"plot {seed}")
+
+    def sometimes(chance, value):
+        return value if rng.random() < chance else type(value)()
+
+    faults = Faults.drawn(seed)
+    # A lag of 0 is the local market, where a request is carried out before it returns.
+    lag = rng.choice((0, 90, 90))
+    if not lag:
+        faults.list_lag_seconds = 0
+    events = sometimes(0.6, OPERATOR) + sometimes(0.4, BY_HAND) + sometimes(0.6, WEATHER)
+    return Plot(
+        seed=seed,
+        jobs=[_draw_job(rng, name) for name in ("pets", "birds")[: rng.choice((1, 1, 2))]],
+        settings=replace(
+            SIMULATION,
+            lag_seconds=lag,
+            poll_seconds=rng.choice((10, 30, 30, 120)),
+            max_open_slots=rng.choice((3, 2000, 2000)),
+            max_spend_per_hour=rng.choice((60, 10**6, 10**6, 10**6)),
+        ),
+        faults=faults,
+        habits=[
+            Habit(
+                eagerness=rng.uniform(0, 0.15),
+                returns=sometimes(0.3, 0.3),
+                abandons=sometimes(0.15, 0.3),
+                seconds=rng.choice((0, 0, 45, 200)),
+            )
+            for _ in range(WORKERS)
+        ],
+        troubled_cycles=rng.randint(4, 20),
+        events=events,
+        event_chance=rng.uniform(0.1, 0.6),
+        crash_chance=sometimes(0.7, rng.uniform(0, 0.06)),
+        restore_chance=sometimes(0.3, 0.15),
+        late_chance=sometimes(0.4 if lag else 0, 0.05),
+        call_seconds=rng.choice((0.05, 0.05, 1, 15)),
+        from_cron=rng.random() < 0.1,
+    )
+
+
+def _draw_job(rng: random.Random, name: str) -> tuple[JobSpec, int]:
+    n_tasks, reward, overlap = rng.randint(1, 6), rng.choice(list(COST)), rng.randint(1, 3)
+    labels = rng.choice((rng.randint(1, n_tasks * overlap), n_tasks * overlap, 100))
+    strategy = {"policy": "fixed", "model": "majority", "overlap": overlap}
+    if rng.random() < 0.25:
+        strategy, labels = {}, min(labels, 4 * n_tasks)
+    budget = labels * (COST[reward] + (reward == 7)) + rng.randrange(COST[reward])
+    return spec(name=name, reward=reward, budget=budget, wait_days=1000, **strategy), n_tasks

@@ -1,0 +1,331 @@
+"""Whole jobs under faults: first a spell of trouble, then calm until every job has ended.
+
+A *point* is the moment before one of the daemon's calls or commits. A crash leaves the same state
+wherever it falls between two points, so crashing at each point covers every state there is.
+
+To add a service, subclass `Simulation`: call `self.point()` before each of its requests, extend
+`restart`, `work`, `calm` and `audit`, and list the class in `seeds.KINDS`.
+"""
+
+import random
+import sqlite3
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import structlog
+from botocore.exceptions import ReadTimeoutError
+from structlog.testing import capture_logs
+
+from tests.daemon.crowds import record
+from tests.simulation.audit import Audit
+from tests.simulation.plot import BY_HAND, COST, WORKERS, Plot, draw_plot
+from turkseq.daemon.context import Context
+from turkseq.daemon.cycle import Daemon
+from turkseq.jobs.clock import DAY, HOUR
+from turkseq.market.api.dispatch import dispatch
+from turkseq.market.mischief import Mischief
+from turkseq.mturk.errors import Unavailable
+from turkseq.mturk.gateway import Gateway
+from turkseq.replay.crowd import Habit
+from turkseq.replay.world import World, numbered_items
+from turkseq.store import jobs
+from turkseq.store.backups import mark_as_copy
+from turkseq.store.loading import add_job
+from turkseq.store.states import Stop
+from turkseq.store.store import Store
+
+CALM_CYCLES = 150  # within which every job must end
+DISK_FULL = "database or disk is full"
+_LATEST_LANDING = 20  # seconds; with the listings' own lag, still under the 90 that the daemon allows
+
+
+class Crash(BaseException):
+    """The daemon's process is gone."""
+
+
+class MortalStore(Store):
+    """The daemon's way to the database, with a point before each commit."""
+
+    def __init__(self, simulation):
+        self.connection, self._simulation = simulation.store.connection, simulation
+
+    @contextmanager
+    def transaction(self):
+        if self.connection.in_transaction:
+            yield
+            return
+        self._simulation.interlude()
+        changes = self.connection.total_changes
+        with super().transaction():
+            yield
+            if self.connection.total_changes != changes:
+                self._simulation.before_commit()
+
+    def execute(self, sql, parameters=()):
+        if self.connection.in_transaction or sql.lstrip().startswith("SELECT"):
+            return super().execute(sql, parameters)
+        with self.transaction():
+            return super().execute(sql, parameters)
+
+
+class Simulation(World):
+    @classmethod
+    def of(cls, seed):
+        return cls(draw_plot(seed))
+
+    def __init__(self, plot: Plot):
+        self.plot = plot
+        self.rng = random.Random(f"simulation {plot.seed}")
+        self.story = []  # what happened, for whoever has to explain a failure
+        self.points = 0
+        self.troubled = self._dead = False
+        self._clock_error = self._outage_calls = self._full_commits = 0
+        self._in_flight, self._backups, self._unloaded = [], [], list(plot.jobs)
+        super().__init__(plot.settings, seed=plot.seed, faults=plot.faults)
+        self.store.set("home_id", f"{plot.seed:016x}")
+        self.restart()
+        self.client.meta.events.register_first("before-send.mturk", self._before_call)
+        plot.faults.script = plot.faults.script or self._mishap
+        self.mischief = Mischief(self.market, self.clock, plot.seed)
+        self.books = Audit(self)
+        self.load_a_job()
+
+    def play(self):
+        """Raises AssertionError when a promise is broken."""
+        with self, capture_logs([structlog.processors.format_exc_info]) as self.logs:
+            self.troubled = True
+            for number in range(self.plot.troubled_cycles):
+                self._between_cycles(number)
+                self.cycle()
+                self.work()
+            self.calm()
+            self._run_to_the_end()
+            if self.books.by_hand:  # nothing tells the daemon of a HIT reopened by hand at once
+                self.wait(14 * DAY)
+                self._run_to_the_end()
+            self.audit()
+        return self
+
+    def audit(self):
+        self.books.check_the_end()
+
+    def restart(self):
+        self._dead = False
+        gateway = Gateway(self.client, "local", lambda: self.clock() + self._clock_error, self.wait)
+        rng = random.Random(self.rng.random())
+        self.daemon = Daemon(Context(MortalStore(self), gateway, self.settings, rng=rng))
+
+    def cycle(self, buy=True):
+        """Returns whether it ran to its end with no error."""
+        errors = ["cut short"]
+        try:
+            errors = self.daemon.cycle(buy=buy)
+        except Crash:
+            self.tell("crash")
+        except Unavailable as error:
+            self.tell(error)
+        except sqlite3.OperationalError as error:
+            if str(error) != DISK_FULL:
+                raise
+        for entry in self.logs:
+            self.tell(entry)
+            assert "exception" not in entry, entry["exception"]
+        self.logs.clear()
+        self.books.check_the_money()
+        if self._dead or self.plot.from_cron:
+            self.restart()
+        return not errors
+
+    def work(self):
+        self.wait(self.settings.poll_seconds / 2)
+        for crowd in self.crowds:
+            crowd.tick()
+        self.wait(self.settings.poll_seconds / 2)
+
+    def wait(self, seconds):
+        until = self.clock() + seconds
+        while self._in_flight and min(self._in_flight)[0] <= until:
+            self._in_flight.remove(request := min(self._in_flight))
+            self.clock.now, operation, body = request
+            self.tell(f"{operation} lands")
+            dispatch(self.market, operation, body)
+        self.clock.now = until
+
+    def tell(self, what):
+        self.story.append((self.clock(), what))
+
+    def calm(self):
+        """Faults stop, funds and jobs are put back, and willing workers come."""
+        self.tell("calm")
+        self.troubled = False
+        self._outage_calls = self._full_commits = 0
+        self.market.faults.stop()
+        self.restore_funds()
+        self.mischief.submit_late()
+        while self._unloaded:
+            self.load_a_job()
+        for spec, n_tasks in self.plot.jobs:  # a restore may have lost one
+            job = add_job(self.store, spec, numbered_items(n_tasks), self.clock())
+            if job.state == "paused" or self.store.value("SELECT 1 FROM tasks WHERE closed IS NOT NULL"):
+                jobs.activate(self.store, job, self.clock())
+        for crowd in self.crowds:
+            crowd.habits = [Habit(eagerness=0.5)] * WORKERS
+
+    def _run_to_the_end(self):
+        quiet = 0
+        for _ in range(CALM_CYCLES):
+            if self.cycle() and self.daemon.all_done and not self._in_flight:
+                return
+            answers = self._answers()
+            self.work()
+            quiet = 0 if self._answers() > answers else quiet + 1
+            if quiet > 1:  # skip the waits, however long
+                self.wait(min(self.settings.poll_seconds * 2**quiet, DAY))
+        raise AssertionError(f"the jobs have not ended {CALM_CYCLES} cycles after the faults stopped")
+
+    def _answers(self):
+        return sum(len(crowd.submitted) for crowd in self.crowds)
+
+    # Points
+
+    def point(self):
+        """The daemon is about to make a call, and may die first."""
+        assert not self.store.connection.in_transaction, "a call was made inside a transaction"
+        self.interlude()
+        self._maybe_crash()
+        self.wait(self.rng.uniform(0, self.plot.call_seconds))
+
+    def before_commit(self):
+        self._maybe_crash()
+        if self._full_commits:
+            self._full_commits -= 1
+            raise sqlite3.OperationalError(DISK_FULL)
+
+    def interlude(self):
+        """The rest of the world does not wait for a cycle to end."""
+        if self.troubled and not self._dead and self.rng.random() < self.plot.event_chance / 10:
+            self.happen(self.rng.choice(self.plot.events + ("let_workers_in",) * 3))
+
+    def _maybe_crash(self):
+        self.points += 1
+        unlucky = self.troubled and self.rng.random() < self.plot.crash_chance
+        if self._dead or unlucky or self.points == self.plot.crash_at:
+            self._dead = True  # so that no cleanup code can write or call
+            raise Crash
+
+    def _before_call(self, request, event_name, **_):
+        self.point()
+        operation = event_name.rpartition(".")[2]
+        self.tell((operation, request.body))
+        if self.troubled and self.rng.random() < self.plot.late_chance:
+            self._in_flight.append(
+                (self.clock() + self.rng.uniform(0, _LATEST_LANDING), operation, request.body)
+            )
+            raise ReadTimeoutError(endpoint_url=request.url)
+
+    def _mishap(self, operation, number):
+        if self._outage_calls:
+            self._outage_calls -= 1
+            return self.rng.choice(("unreachable", "failed", "throttled", "reply_lost"))
+        return None
+
+    # Events
+
+    def _between_cycles(self, number):
+        plot, rng = self.plot, self.rng
+        if number in plot.script:
+            self.happen(plot.script[number])
+        while plot.events and rng.random() < plot.event_chance:
+            self.happen(rng.choice(plot.events))
+        if "jump_clock" in plot.events and rng.random() < 0.1:
+            self._clock_error = rng.choice((0, -2 * DAY, -HOUR, -100, 100, HOUR, 2 * DAY))
+        if plot.restore_chance and (not self._backups or rng.random() < 0.3):
+            self.back_up()
+        if rng.random() < plot.restore_chance:
+            self.happen("restore")
+        if "pause" in plot.events and rng.random() < 0.05:
+            self.happen("wind_down")
+
+    def happen(self, event):
+        self.tell(event)
+        if event in BY_HAND:
+            with self.books.allowing_for(self.mischief.done):
+                (getattr(self, event, None) or getattr(self.mischief, event))()
+        else:
+            getattr(self, event)()
+
+    def _some_job(self):
+        return self.rng.choice(jobs.all_jobs(self.store))
+
+    def load_a_job(self):
+        if self._unloaded:
+            spec, n_tasks = self._unloaded.pop(0)
+            votes = record(n_tasks, np.linspace(0.6, 0.95, WORKERS), self.plot.seed)
+            votes.label[np.random.default_rng(self.plot.seed).random(len(votes)) < 0.03] = -1
+            self.books.budget_set(self.add(spec, votes, self.plot.habits))
+
+    def pause(self):
+        if (job := self._some_job()).state == "active":
+            jobs.set_state(self.store, job, "paused", "by operator")
+
+    def resume(self):
+        jobs.activate(self.store, self._some_job(), self.clock())
+
+    def stop(self):
+        if (job := self._some_job()).state != "done":
+            jobs.set_state(self.store, job, "stopping", Stop.STOPPED)
+
+    def change_budget(self):
+        job = self._some_job()
+        budget = self.rng.randint(0, 15 * COST[job.spec.reward])
+        jobs.set_limits(self.store, job, budget, None)
+        if budget > job.budget:
+            jobs.reopen_if_finished(self.store, job, self.clock())
+        self.books.budget_set(self.job(job))
+
+    def wind_down(self):
+        """What `pause` and `stop` do when no daemon runs."""
+        self.restart()
+        self.cycle(buy=False)
+        self.restart()
+
+    def back_up(self):
+        self._backups.append(sqlite3.connect(":memory:"))
+        self.store.connection.backup(self._backups[-1])
+
+    def restore(self):
+        self.rng.choice(self._backups).backup(self.store.connection)
+        mark_as_copy(self.store)
+        self.books.restored()
+        self.restart()
+
+    def let_workers_in(self):
+        self.rng.choice(self.crowds).tick()
+
+    def straggle(self):
+        self.rng.choice((self.mischief.start_a_straggler, self.mischief.submit_late))()
+
+    def drain_funds(self):
+        self.mischief.drain_funds()
+        self.market.balance += self.rng.randrange(30)
+
+    def restore_funds(self):
+        self.mischief.restore_funds()
+
+    def delete_a_qualification(self):
+        with suppress(IndexError):
+            victim = self.rng.choice(sorted(self.market.books().qualification_types.values()))
+            dispatch(
+                self.market, "DeleteQualificationType", b'{"QualificationTypeId": "%s"}' % victim.encode()
+            )
+
+    def jump_clock(self):
+        """Only the local market's clock can go back, since it is this machine's."""
+        back = () if self.settings.lag_seconds else (-HOUR, -60)
+        self.wait(self.rng.choice((*back, 600, HOUR, 13 * HOUR, 25 * HOUR, 4 * DAY, 14 * DAY)))
+
+    def outage(self):
+        self._outage_calls = self.rng.randint(3, 30)
+
+    def fill_disk(self):
+        self._full_commits = self.rng.randint(1, 6)

@@ -1,0 +1,67 @@
+"""What to do when things that the store remembers are no longer on the marketplace."""
+
+from turkseq.daemon.context import Context
+from turkseq.jobs.errors import TurkseqError
+from turkseq.mturk.lists import NO_GRANT, ensure_qualification
+from turkseq.store.hits import hits_of_job
+from turkseq.store.jobs import Job, all_jobs, set_qualifications
+
+
+class WrongAccount(TurkseqError):
+    pass
+
+
+def check_account(ctx: Context) -> None:
+    """For when no HIT of ours is listed. Another account would make every open HIT look deleted."""
+    jobs = all_jobs(ctx.store)
+    awaited = ctx.store.value("SELECT 1 FROM hits WHERE hit_id IS NOT NULL AND held")
+    if not awaited and not any(job.owed for job in jobs):
+        return
+    for job in jobs:
+        for qualification in (job.list_qualification, job.exclusion_qualification):
+            if qualification and ctx.gateway.qualification_status(qualification):
+                return
+    cause = "Is market.db the right file?" if ctx.settings.marketplace == "local" else "Are the keys right?"
+    raise WrongAccount(
+        f"the marketplace {ctx.settings.marketplace!r} has none of this state folder's HITs or "
+        f"qualifications. {cause} If they are lost for good, run `turkseq doctor --write-off`."
+    )
+
+
+def write_off(ctx: Context) -> int:
+    """Give up on every HIT, as if it had been deleted. Returns how many there were."""
+    count = 0
+    with ctx.store.transaction():
+        for job in all_jobs(ctx.store):
+            for hit in hits_of_job(ctx.store, job.id):
+                if hit.state != "gone":
+                    hit.lose()
+                    ctx.save(job, hit)
+                    count += 1
+    return count
+
+
+def mend_qualifications(ctx: Context, job: Job) -> None:
+    """Replace a qualification that was deleted, by hand or after 120 idle days, with its HIT types."""
+    stored = job.list_qualification, job.exclusion_qualification
+    if stored[0] is None or stored[1] is None:
+        return
+    levels, exclusion = _mended(ctx, job, stored[0]), _mended(ctx, job, stored[1])
+    if (levels, exclusion) != stored:
+        with ctx.store.transaction():
+            set_qualifications(ctx.store, job, levels, exclusion)
+            ctx.store.execute("UPDATE hits SET audience = NULL WHERE job = ?", [job.id])
+            sql = "UPDATE members SET granted = NULL WHERE job = ? AND granted != ?"
+            ctx.store.execute(sql, [job.id, NO_GRANT])
+            ctx.notice(f"job {job.name}: a qualification was deleted from the marketplace, and is replaced")
+
+
+def _mended(ctx: Context, job: Job, qualification: str) -> str:
+    status = ctx.gateway.qualification_status(qualification)
+    if status is None:
+        # The old name may be held for 48 hours. This one can be found again after a crash.
+        name = f"turkseq {ctx.home_id} {job.tag} after {qualification}"
+        return ensure_qualification(ctx.gateway, name, "Which tasks of one job you are offered.")
+    if status == "Inactive":
+        ctx.gateway.activate_qualification(qualification)
+    return qualification
