@@ -1,6 +1,7 @@
 """The `turkseq` command. Each module of this package that has a `command` is one subcommand."""
 
 import importlib
+import os
 import pkgutil
 import sqlite3
 from typing import Any
@@ -45,3 +46,7 @@ def main(home: str | None) -> None:
     Example:
       turkseq demo
     """
+    # Both must be set before the libraries load. Arrow's own allocator holds on to memory, and the engine's
+    # matrices are too small to gain from a pool of threads.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
