@@ -5,6 +5,8 @@ from contextlib import ExitStack, closing, contextmanager
 
 from turkseq.daemon.context import Context, log
 from turkseq.daemon.cycle import check_binding
+from turkseq.daemon.recruiting import pause_studies
+from turkseq.daemon.repair import check_market_file
 from turkseq.jobs.settings import Settings
 from turkseq.mturk.client import make_client
 from turkseq.mturk.gateway import Gateway
@@ -15,18 +17,27 @@ from turkseq.store.store import Store
 def connected(settings: Settings, store: Store, *, serve: bool = False) -> Iterator[Context]:
     """With `serve`, the local market also opens its worker site."""
     check_binding(store, settings.marketplace)
-    client, venue = make_client(settings.marketplace), None
+    client, venue, link = make_client(settings.marketplace), None, None
     with ExitStack() as stack:
         if settings.marketplace == "local":
+            from turkseq.market.hall import Hall
             from turkseq.market.hook import attach
-            from turkseq.market.market import open_market
+            from turkseq.market.market import MARKET_FILE, open_market
+            from turkseq.prolific.client import Client
+            from turkseq.prolific.recruiter import Link
 
+            check_market_file(store, settings.home / MARKET_FILE)
             market = stack.enter_context(closing(open_market(settings)))
             attach(client, market)
+            link = Link(Client(settings), Hall(market))
             if serve:
                 from turkseq.market.server import serving
+                from turkseq.prolific.arrival import arrival_routes
 
-                site = stack.enter_context(serving(market, settings))
+                site = stack.enter_context(serving(market, settings, [arrival_routes(*link)]))
                 venue = site.venue
                 log.info("worker site open", url=site.url)
-        yield Context(store, Gateway(client, settings.marketplace), settings, venue)
+        ctx = Context(store, Gateway(client, settings.marketplace), settings, venue, link)
+        if serve:
+            stack.callback(pause_studies, ctx)
+        yield ctx

@@ -34,7 +34,7 @@ def _wind_down(settings: Settings, store: Store, job: Job) -> None:
     from turkseq.daemon.runner import JobRunner
 
     configure_logs("error")
-    if not job.slots:
+    if not job.slots and not job.reserved:
         JobRunner(offline(store, settings), job).run(NOBODY, buy=False)
         return
     try:
@@ -47,5 +47,5 @@ def _wind_down(settings: Settings, store: Store, job: Job) -> None:
         errors = [str(error)]
     if errors:
         raise TurkseqError(
-            f"the change is stored, but HITs may stay open until the daemon runs: {errors[-1]}"
+            f"the change is stored, but HITs or places may stay open until the daemon runs: {errors[-1]}"
         )

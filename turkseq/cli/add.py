@@ -70,6 +70,8 @@ def _check_for_marketplace(given: "JobFile", settings: Settings, cost: int, now:
     if settings.marketplace != "local" and (given.media.names or spec.quiz):
         need = "local media are served" if given.media.names else "a quiz is set"
         raise InputError(f"{need} only by turkseq's own market; set TURKSEQ_MARKETPLACE=local")
+    if settings.marketplace != "local" and spec.prolific:
+        raise InputError("Prolific's people work on turkseq's own market; set TURKSEQ_MARKETPLACE=local")
     for item in given.items:
         render_question(spec, item)
 
@@ -87,6 +89,10 @@ def _summary(
         labels_left = min((limit for limit in limits if limit is not None), default=None)
     else:
         labels_left = job.labels_left(cost)
+    if terms := spec.prolific:
+        bought = terms.labels_for((job.budget or 0) - job.paid - job.owed if job else spec.budget or 0)
+        labels_left = bought if labels_left is None else min(labels_left, bought)
+        notes.append(f"nobody is recruited until you confirm it with `turkseq prolific publish {spec.name}`")
     return {
         "job": spec.name,
         "state": job and job.state,

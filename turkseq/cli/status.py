@@ -42,6 +42,8 @@ def _show(report: dict[str, Any], folder: str) -> None:
     facts += [f"marketplace {daemon['marketplace']}"] if daemon["marketplace"] else []
     facts += [f"last cycle {daemon['last_cycle'] or 'never'}", f"state in {folder}"]
     say(f"Daemon: {', '.join(facts)}")
+    if daemon["catching_up"]:
+        say("This is a restored copy. It buys nothing until the daemon has caught up with the marketplace.")
     say(f"Last error: {daemon['last_error'] or 'none'}")
     say()
     show_jobs(report["jobs"])
@@ -72,7 +74,9 @@ def show_jobs(jobs: list[dict[str, Any]]) -> None:
         counts = {"open": job["tasks_open"], "waiting for workers": job["tasks_waiting_for_workers"]}
         counts |= dict(sorted(job["stop_reasons"].items(), key=lambda pair: -pair[1]))
         say(f"{job['name']}: " + ", ".join(f"{count:,} {state}" for state, count in counts.items() if count))
-        if job["tasks_waiting_for_workers"] and not job["tasks_open"] and job["state"] == "active":
+        if study := job["prolific"]:
+            say(f"  Prolific: {study['summary']}")
+        elif job["tasks_waiting_for_workers"] and not job["tasks_open"] and job["state"] == "active":
             say(f"  Bring in another worker, or end the job as it is with `turkseq stop {job['name']}`.")
 
 

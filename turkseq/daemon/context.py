@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import structlog
 
@@ -20,6 +20,9 @@ from turkseq.store.health import note_problem
 from turkseq.store.jobs import Job, digest
 from turkseq.store.store import Store
 from turkseq.store.tasks import task_at
+
+if TYPE_CHECKING:
+    from turkseq.prolific.recruiter import Link
 
 log = structlog.get_logger("turkseq")
 
@@ -41,6 +44,7 @@ class Context:
     gateway: Gateway
     settings: Settings
     venue: Venue | None = None
+    prolific: "Link | None" = None  # only with the local market
     rng: random.Random = field(default_factory=random.Random)
     on_progress: Callable[[], None] = lambda: None  # may raise Interrupted
     errors: list[str] = field(default_factory=list)  # of the current cycle

@@ -6,15 +6,19 @@ from turkseq.daemon import intents, slots, steering
 from turkseq.daemon.context import Context, log
 from turkseq.daemon.crew import Crew, Group
 from turkseq.daemon.planner import Decision, Planner
+from turkseq.daemon.recruiting import Recruiting, own_presence
 from turkseq.daemon.view import CODE, JobView
 from turkseq.jobs.clock import DAY
+from turkseq.jobs.errors import InputError
 from turkseq.jobs.spec import LABEL_CAP
 from turkseq.jobs.venue import Presence
 from turkseq.mturk.lists import Lists
 from turkseq.policy.orders import ANYONE
+from turkseq.prolific.places import labels_left
 from turkseq.store.answers import count_since, has_debts, problems_of_latest
 from turkseq.store.hits import live_hits, with_more_unfilled
 from turkseq.store.jobs import Job, JobState, advance, job_by_id
+from turkseq.store.prolific import is_settled
 from turkseq.store.states import COMPLETE, OPEN, WAITING, Stop
 
 # The window of open slots follows demand. It is capped at a share of the job, because a label ordered
@@ -38,6 +42,7 @@ class JobRunner:
         self._offers = steering.Offers()
         self._grants_reloaded = job.list_qualification is None and not job.labels
         self._ran_out_at: dict[str, float] = {}
+        self._recruiting = Recruiting(ctx, ctx.prolific, job) if job.spec.prolific and ctx.prolific else None
 
     @property
     def lists(self) -> Lists:
@@ -63,6 +68,11 @@ class JobRunner:
 
     def run(self, presence: Presence, *, buy: bool) -> None:
         ctx = self._ctx
+        if self._recruiting:
+            self._recruiting.catch_up(self.job)
+        elif self.job.spec.prolific and buy:
+            raise InputError("it recruits through Prolific, which needs TURKSEQ_MARKETPLACE=local")
+        presence = own_presence(ctx, self.job, presence)
         planner, decision = self.decide(presence)
         job = self.job
         if job.state == "active" and buy:
@@ -73,8 +83,11 @@ class JobRunner:
                 intents.place(ctx, job, self.lists, decision.orders)
             self._offers.tick(ctx, job, self.view, planner.crew, planner.live)
         slots.withdraw(ctx, job, decision.withdraw)
+        if self._recruiting:
+            self._recruit(self._recruiting, planner.crew, decision, presence)
 
         ended = job.state in ("stopping", "done") and not planner.live and not has_debts(ctx.store, job.id)
+        ended = ended and is_settled(ctx.store, job)
         with ctx.store.transaction():
             if ended and advance(ctx.store, job, "done", job.reason or COMPLETE):
                 unfinished = np.isin(decision.states, _UNFINISHED)
@@ -109,10 +122,19 @@ class JobRunner:
             return planner, planner.wind_down()
         return planner, decision
 
+    def _recruit(self, recruiting: Recruiting, crew: Crew, decision: Decision, presence: Presence) -> None:
+        wanted = np.isin(decision.states, _UNFINISHED) & ~self.view.gold
+        if recruiting.step(self.job, self.view, crew, wanted, presence):
+            if self.view.fully_fitted:
+                self._change_state("stopping", COMPLETE)
+            else:
+                self.view.fit_fully()
+
     def _planner(self, crew: Crew) -> Planner:
         ctx, job = self._ctx, self.job
         live = live_hits(ctx.store, job.id)
-        left = job.labels_left(ctx.slot_cost(job))
+        limits = [job.labels_left(ctx.slot_cost(job)), labels_left(ctx.store, job)]
+        left = min((limit for limit in limits if limit is not None), default=None)
         unaffordable = with_more_unfilled(ctx.store, job.id, left) if left and 0 < left < LABEL_CAP else []
         planner = Planner(job, self.view, crew, live, left, unaffordable, ctx.timing, ctx.now())
         steering.store_standing(ctx, job, crew, planner.rank_workers(), self.view.buyer.beliefs.accuracy)

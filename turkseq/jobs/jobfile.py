@@ -16,6 +16,7 @@ from turkseq.jobs.items import content_id, content_ids, folder_table, read_field
 from turkseq.jobs.jobkeys import JobKeys, parse_deadline, read_keys
 from turkseq.jobs.media import Media
 from turkseq.jobs.money import parse_cents
+from turkseq.jobs.prolific import checked_terms
 from turkseq.jobs.spec import PLACEHOLDER, FieldKind, Item, JobSpec, QuizItem
 from turkseq.jobs.tables import Table, read_table
 from turkseq.jobs.text import MEGABYTE, count, name_key, read_text, some
@@ -76,15 +77,19 @@ def _converted(keys: JobKeys) -> dict[str, Any]:
     """The spec's fields that the job file states itself."""
     stated = msgspec.structs.asdict(keys)
     typed = {name: stated[name] for name in JobSpec.__struct_fields__ if stated.get(name) is not None}
-    typed["reward"] = parse_cents(keys.reward, "reward")
+    typed["reward"] = parse_cents("0" if keys.reward is None else keys.reward, "reward")
     if keys.budget is not None:
         typed["budget"] = parse_cents(keys.budget, "budget")
-    elif typed["reward"]:
+    elif typed["reward"] or keys.prolific:
         raise InputError("add the key 'budget', the most that the job may cost: budget = \"120.00\"")
     if keys.deadline is not None:
         typed["deadline"] = parse_deadline(keys.deadline)
     if keys.currency is not None:
         typed["currency"] = keys.currency.upper()
+    if keys.prolific:
+        if typed["reward"]:
+            raise InputError("reward: remove it, since prolific.pay is what this job pays")
+        typed["prolific"] = checked_terms(keys.prolific, typed.get("currency", "USD"), typed["budget"])
     return typed
 
 

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta
 
 from turkseq.jobs.errors import InputError
+from turkseq.jobs.prolific import ProlificKeys
 from turkseq.jobs.spec import LABEL_CAP, FieldKind, Requirements
 from turkseq.jobs.strategy import Strategy
 from turkseq.jobs.text import MEGABYTE, name_key, read_text, suggestion
@@ -28,7 +29,7 @@ class JobKeys(Strategy, frozen=True, kw_only=True):
     items: Annotated[str, Meta(min_length=1)]
     question: Annotated[str, Meta(min_length=1, max_length=2000)]
     classes: Annotated[tuple[str, ...], Meta(min_length=2, max_length=MOST_CLASSES)]
-    reward: str
+    reward: str | None = None
     budget: str | None = None
     max_labels: Annotated[int, Meta(ge=1, le=10**9)] | None = None
     currency: str | None = None
@@ -52,6 +53,7 @@ class JobKeys(Strategy, frozen=True, kw_only=True):
     gold_share: Annotated[float, Meta(ge=0, le=0.5)] | None = None
     quiz: str | None = None
     quiz_pass_mark: _Share | None = None
+    prolific: ProlificKeys | None = None
 
 
 def read_keys(path: Path) -> JobKeys:
@@ -96,7 +98,7 @@ def _tidy(typed: Mapping[str, Any], kind: type[msgspec.Struct]) -> dict[str, Any
     return tidied
 
 
-_TABLES: dict[str, type[msgspec.Struct]] = {"requirements": Requirements}
+_TABLES: dict[str, type[msgspec.Struct]] = {"requirements": Requirements, "prolific": ProlificKeys}
 
 
 def _as_text(value: object) -> object:
@@ -133,6 +135,10 @@ def _in_plain_words(error: str) -> str:
 
 
 def _check(keys: JobKeys) -> None:
+    if keys.reward is None and keys.prolific is None:
+        raise InputError("add the key 'reward'")
+    if keys.prolific and (keys.quiz or keys.requirements != Requirements()):
+        raise InputError("[prolific] cannot go with a quiz or [requirements]; use gold and prolific.filters")
     _match("name", keys.name, r"\w[\w .-]*", "letters, digits, spaces, dots and hyphens")
     _match("currency", keys.currency, "[A-Za-z]{3}", 'a code such as "USD"')
     _match("answer_field", keys.answer_field, r"[\w.-]{1,64}", "the name of a form field")

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from turkseq.jobs.prolific import Terms
 from turkseq.jobs.strategy import Strategy
 
 # A HIT created with fewer than ten slots can never grow to ten.
@@ -53,6 +54,7 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     gold_share: float = 0.05  # the most of the labels bought that may go to gold items
     quiz: tuple[QuizItem, ...] = ()
     quiz_pass_mark: float = 0.8  # the share of right answers that admits a worker
+    prolific: Terms | None = None  # sittings are paid for, and `reward` is 0
 
 
 class Item(NamedTuple):

@@ -1,12 +1,35 @@
 """What a marketplace of our own can tell the daemon that the MTurk API has no call for."""
 
 from collections.abc import Callable, Mapping
+from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 
 class Presence(NamedTuple):
     present: frozenset[str]  # ids of the workers who have the site open
     idle: frozenset[str]  # those of them whose latest request for work found none
+
+
+class Ending(StrEnum):
+    FULL = "full"  # every item was answered
+    RELEASED = "released"  # the job had nothing to offer anyone
+    DISMISSED = "dismissed"  # the job has no more use for this person
+    DECLINED = "declined"  # they did not consent
+    TURNED_AWAY = "turned away"  # they came back, and there was nothing for them
+    LAPSED = "lapsed"  # their place was given up or ran out first
+
+
+PAID_IN_FULL = (Ending.FULL, Ending.RELEASED, Ending.DISMISSED)
+
+
+class Sitting(NamedTuple):
+    """A recruited worker's paid turn on the site."""
+
+    id: str  # Prolific's submission
+    participant: str
+    worker: str
+    labels: int
+    ending: str | None
 
 
 class Venue(Protocol):

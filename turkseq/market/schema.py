@@ -124,5 +124,25 @@ MIGRATIONS = [
         UNIQUE (worker, type)
     ) STRICT;
     CREATE INDEX grants_by_type ON grants (type, n);
+
+    CREATE TABLE studies (
+        id TEXT PRIMARY KEY,
+        items INTEGER NOT NULL,  -- in one sitting
+        qualification TEXT NOT NULL,  -- its workers may take only the HIT types that name this
+        poster BLOB NOT NULL
+    ) STRICT;
+
+    CREATE TABLE sittings (
+        n INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        study TEXT NOT NULL,
+        participant TEXT NOT NULL,
+        worker TEXT NOT NULL,
+        consented REAL,
+        labels INTEGER NOT NULL DEFAULT 0,
+        ending TEXT
+    ) STRICT;
+    CREATE INDEX sittings_by_worker ON sittings (worker);
+    CREATE INDEX sittings_open ON sittings (study) WHERE ending IS NULL;
     """
 ]

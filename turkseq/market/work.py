@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 
-from turkseq.market import account
+from turkseq.market import account, sittings
 from turkseq.market.errors import Refusal
 from turkseq.market.hit_types import HitType, type_of
 from turkseq.market.lifecycle import find_hit, free_slot, hit_of, save
@@ -41,9 +41,10 @@ def available(
     if profile is None or limit <= 0:
         return []
     ranks: dict[tuple[int, ...], list[str]] = {}
+    in_scope = sittings.scope(state, worker)
     for (type_id,) in state.run(_OPEN_TYPES).fetchall():
         hit_type = type_of(state, type_id)
-        if qualifies(state, profile, hit_type.requirements):
+        if in_scope(hit_type) and qualifies(state, profile, hit_type.requirements):
             ranks.setdefault(rank(hit_type), []).append(type_id)
     found: list[str] = []
     for _, type_ids in sorted(ranks.items(), reverse=True):
@@ -60,7 +61,8 @@ def accept(state: State, worker: str, hit_id: str) -> str:
     hit = find_hit(state, hit_id)
     hit_type = type_of(state, hit.type)
     profile = profile_of(state, worker)
-    if profile is None or not qualifies(state, profile, hit_type.requirements):
+    in_scope = sittings.scope(state, worker)(hit_type)
+    if profile is None or not in_scope or not qualifies(state, profile, hit_type.requirements):
         raise Refusal("NotQualified", f"Worker {worker} may not accept HIT {hit_id}.")
     earlier = state.row("SELECT status FROM assignments WHERE hit = ? AND worker = ?", hit.n, worker)
     if earlier and (earlier["status"] not in _FREED or state.faults.no_second_try):
@@ -123,12 +125,15 @@ def submit(
         "UPDATE workers SET submitted = submitted + 1, awaited = awaited + ? WHERE id = ?",
         *(assignment["reward"], worker),
     )
+    sittings.count_label(state, worker)
     hit.pending -= 1
     hit.unreviewed += 1
     save(state, hit)
 
 
 def give_back(state: State, assignment: sqlite3.Row) -> None:
+    if sittings.latest(state, assignment["worker"]):  # skipping everything would end a sitting on full pay
+        raise Refusal("InvalidAnswer", 'Items cannot be skipped in a sitting. Choose "Cannot tell" instead.')
     free_slot(state, assignment, "Returned", state.now + SKIP_SECONDS)
 
 

@@ -83,7 +83,7 @@ def all_jobs(store: Store) -> list[Job]:
 def unsettled_jobs(store: Store) -> list[Job]:
     """Jobs that the daemon still has work for. A finished job returns here if a HIT is reopened by hand."""
     rows = store.execute(
-        """SELECT * FROM jobs WHERE state != 'done' OR slots OR reserved OR owed
+        """SELECT * FROM jobs WHERE state != 'done' OR slots OR reserved
            OR EXISTS (SELECT 1 FROM answers WHERE job = jobs.id AND payment = 'owed') ORDER BY id"""
     )
     return [_job(row) for row in rows]

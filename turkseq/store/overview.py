@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from turkseq.jobs.money import format_cents
+from turkseq.store.backups import is_copy
 from turkseq.store.health import Pulse, latest_problems, read_pulse
 from turkseq.store.hits import count_live
 from turkseq.store.jobs import Job, all_jobs
+from turkseq.store.prolific import study_overview
 from turkseq.store.states import OPEN, WAITING, Stop
 from turkseq.store.store import Store
 from turkseq.store.tasks import state_counts
@@ -48,6 +50,7 @@ def job_overview(store: Store, job: Job) -> dict[str, Any]:
         "open_hits": open_hits,
         "closing_hits": closing_hits,
         "open_slots": job.slots,
+        "prolific": study_overview(store, job),
         **money_of(job),
     }
 
@@ -56,13 +59,14 @@ def overview(store: Store, *, running: bool) -> dict[str, Any]:
     with store.snapshot():
         pulse, jobs = read_pulse(store), all_jobs(store)
         concerns = _daemon_concerns(pulse, running) + [
-            concern for job in jobs for concern in _job_concerns(job)
+            concern for job in jobs for concern in _job_concerns(store, job)
         ]
         return {
             "healthy": not concerns,
             "concerns": concerns,
             "daemon": {
                 "running": running,
+                "catching_up": is_copy(store),
                 "marketplace": store.get("marketplace") or (pulse and pulse.marketplace),
                 "last_cycle": timestamp(pulse.cycle_finished_at) if pulse else None,
                 "last_error": pulse and pulse.error,
@@ -82,8 +86,8 @@ def _daemon_concerns(pulse: Pulse | None, running: bool) -> list[str]:
     return []
 
 
-def _job_concerns(job: Job) -> list[str]:
-    concerns = []
+def _job_concerns(store: Store, job: Job) -> list[str]:
+    concerns: list[str] = (study_overview(store, job) or {}).get("concerns", [])
     if job.overrun:
         concerns.append(f"job {job.name} is over its budget by {format_cents(job.overrun)}")
     if job.state == "paused" and job.reason == Stop.UNUSABLE:

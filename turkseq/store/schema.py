@@ -169,6 +169,51 @@ CREATE TRIGGER ledger_totals AFTER INSERT ON ledger BEGIN
     WHERE id = NEW.job;
 END;
 
+-- The columns of these three are explained in store/prolific.py.
+CREATE TABLE studies (
+    job INTEGER PRIMARY KEY REFERENCES jobs,
+    confirmed_after INTEGER,
+    site TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    place_cost INTEGER NOT NULL,
+    id TEXT,
+    block_group TEXT,
+    status TEXT NOT NULL,
+    places INTEGER NOT NULL,
+    opening_since REAL,
+    held INTEGER NOT NULL,
+    note TEXT,
+    reserved INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE submissions (
+    id TEXT PRIMARY KEY,
+    job INTEGER NOT NULL REFERENCES studies,
+    participant TEXT NOT NULL,
+    status TEXT NOT NULL,
+    seconds REAL,
+    worker TEXT,
+    labels INTEGER NOT NULL DEFAULT 0,
+    ending TEXT,
+    asked_at REAL,
+    blocked INTEGER NOT NULL DEFAULT 0,
+    waived INTEGER NOT NULL DEFAULT 0,
+    debt INTEGER NOT NULL DEFAULT 0,
+    owed INTEGER NOT NULL DEFAULT 0,
+    paid INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX submissions_by_job ON submissions (job);
+
+CREATE TABLE bonuses (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    job INTEGER NOT NULL REFERENCES studies,
+    submission TEXT NOT NULL REFERENCES submissions,
+    amount INTEGER NOT NULL,
+    cost INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('unknown', 'paid')),
+    sent_at REAL NOT NULL
+) STRICT;
+
 CREATE TABLE problems (message TEXT PRIMARY KEY, at REAL NOT NULL) STRICT;
 """
 

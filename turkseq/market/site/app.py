@@ -11,6 +11,7 @@ from turkseq.market.errors import Refusal
 from turkseq.market.keys import KeyPair, own_key_pair
 from turkseq.market.market import Market
 from turkseq.market.site.attendance import Attendance
+from turkseq.market.site.consent import consent_routes
 from turkseq.market.site.desk import Desk
 from turkseq.market.site.frames import frame_routes
 from turkseq.market.site.pages import page_routes
@@ -45,6 +46,7 @@ def create_app(
         api_routes(market, keys),
         page_routes(desk, media),
         frame_routes(desk, media),
+        consent_routes(market),
         *blueprints,
     ):
         app.register_blueprint(routes)

@@ -39,6 +39,7 @@ function write(selector, text) {
 }
 
 function render() {
+  if (queue.figures?.over) return leaveSitting();
   const item = queue.items[0] ?? null;
   $("#task").hidden = !item;
   $("#rest").hidden = Boolean(item);
@@ -46,6 +47,13 @@ function render() {
   if (!item) renderRest();
   if (queue.figures) renderFigures(queue.figures);
   renderNote();
+}
+
+// Once only: leaving the page renders it again.
+let leaving = false;
+function leaveSitting() {
+  if (!leaving) location.replace("/sitting");
+  leaving = true;
 }
 
 function show(item) {

@@ -1,0 +1,150 @@
+"""Bonuses, which top up pay and settle debts. Prolific pays a repeated request again, so none is repeated."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
+
+from turkseq.jobs.clock import Clock
+from turkseq.jobs.errors import InputError, TurkseqError
+from turkseq.jobs.money import format_cents
+from turkseq.prolific.books import bonuses_by_submission, rebalance, terms_of, with_fees
+from turkseq.prolific.client import Client, NoAnswer, Refused
+from turkseq.prolific.review import completed, pay_rate, record
+from turkseq.store import prolific as rows
+from turkseq.store.jobs import Job, job_by_id
+from turkseq.store.prolific import Bonus, Study
+from turkseq.store.store import Store
+
+MOST_AT_ONCE = 200  # Prolific's advice for one request
+SHOWS_WITHIN = 30 * 60  # Prolific pays a bonus within minutes of accepting it
+
+
+class Offer(NamedTuple):
+    """Bonuses that Prolific has priced and not yet paid."""
+
+    quote: str
+    amounts: dict[str, int]
+    cost: int
+    left_out: int
+    history: list[Bonus]  # as it was when the amounts were worked out
+
+
+@dataclass
+class Purse:
+    store: Store
+    client: Client
+    job: Job
+    study: Study
+    clock: Clock
+
+    def unknown(self) -> list[Bonus]:
+        return [bonus for bonus in rows.bonuses_of(self.store, self.job.id) if bonus.state == "unknown"]
+
+    def debts(self) -> dict[str, int]:
+        return {each.id: each.debt for each in rows.submissions_of(self.store, self.job.id) if each.debt}
+
+    def shortfalls(self) -> dict[str, int]:
+        """What would bring each completed sitting up to Prolific's hourly minimum."""
+        rate, bonuses = pay_rate(self.store, self.job), bonuses_by_submission(self.store, self.job)
+        short = rate.fair_pay - terms_of(self.job).pay if rate else 0
+        amounts = {
+            e.id: short - sum(b.amount for b in bonuses[e.id]) for e in completed(self.store, self.job)
+        }
+        return {submission: cents for submission, cents in amounts.items() if cents > 0}
+
+    def read_back(self, submissions: Iterable[str]) -> None:
+        """Learn what Prolific has paid on them, by hand or since a backup included."""
+        store, job = self.store, self.job
+        found = [self.client.submission(submission) for submission in submissions]
+        with store.transaction():
+            bonuses = bonuses_by_submission(store, job)
+            for remote in found:
+                record(store, job, remote)
+                surplus = round(sum(remote.bonus_payments or ())) - sum(b.amount for b in bonuses[remote.id])
+                for bonus in bonuses[remote.id] if surplus >= 0 else ():
+                    rows.decide_bonus(store, bonus.id, paid=True)
+                if surplus > 0:
+                    cost = with_fees(surplus, terms_of(job), self.study)
+                    rows.add_bonus(store, job.id, remote.id, surplus, cost, "paid", self.clock())
+            rebalance(store, job, self.clock())
+
+    def offer(self, due: Callable[[], dict[str, int]]) -> Offer | None:
+        """`due` gives the cents for each submission, and is asked again once Prolific has been read."""
+        assert self.study.id
+        checked = list(islice(due(), MOST_AT_ONCE))
+        self.read_back({*checked, *(bonus.submission for bonus in self.unknown())})
+        history, everything = rows.bonuses_of(self.store, self.job.id), due()
+        amounts = {submission: everything[submission] for submission in checked if submission in everything}
+        if self.unknown():
+            raise TurkseqError(
+                f"an earlier bonus has no known outcome; run `turkseq prolific resolve {self.job.name}` first"
+            )
+        if not amounts:
+            return None
+        quote, total = self.client.quote_bonuses(self.study.id, amounts), sum(amounts.values())
+        plausible = total <= quote.total_amount <= 2 * total + len(amounts)  # the wrong unit is 100 times off
+        if not plausible or quote.amount not in (None, total):
+            raise TurkseqError(
+                f"nothing was sent: Prolific would charge {format_cents(round(quote.total_amount))} "
+                f"for bonuses of {format_cents(total)}"
+            )
+        return Offer(quote.id, amounts, round(quote.total_amount), len(everything) - len(amounts), history)
+
+    def send(self, offer: Offer) -> None:
+        ids = self._intend(offer)
+        try:
+            self.client.pay_bonuses(offer.quote)
+        except Refused:
+            self._decide(ids, paid=False)
+            raise
+        except NoAnswer as error:
+            raise TurkseqError(
+                f"{error}, so the bonus may or may not have been paid. It is not sent again: "
+                f"run `turkseq prolific resolve {self.job.name}` in a few minutes."
+            ) from error
+        self._decide(ids, paid=True)
+
+    def resolve(self, *, paid: bool) -> None:
+        """The operator's verdict on the bonuses that Prolific does not show."""
+        unknown = self.unknown()
+        if not paid and any(self.clock() - bonus.sent_at < SHOWS_WITHIN for bonus in unknown):
+            raise InputError(f"Prolific may still pay it: wait {SHOWS_WITHIN // 60} minutes from its sending")
+        self._decide([bonus.id for bonus in unknown], paid=paid)
+
+    def waive(self, submissions: Iterable[str]) -> None:
+        chosen = set(submissions)
+        with self.store.transaction():
+            for submission in rows.submissions_of(self.store, self.job.id):
+                if submission.id in chosen:
+                    rows.update_submission(self.store, submission, waived=True)
+            rebalance(self.store, self.job, self.clock())
+
+    def _intend(self, offer: Offer) -> list[int]:
+        store, now, total = self.store, self.clock(), sum(offer.amounts.values())
+        marks = [offer.cost * so_far // total for so_far in accumulate(offer.amounts.values(), initial=0)]
+        with store.transaction():
+            if rows.bonuses_of(store, self.job.id) != offer.history:
+                raise TurkseqError("nothing was sent: another bonus went out meanwhile. Run this again.")
+            debts = self.debts()
+            ids = [
+                rows.add_bonus(store, self.job.id, submission, cents, end - start, "unknown", now)
+                for (submission, cents), (start, end) in zip(
+                    offer.amounts.items(), pairwise(marks), strict=True
+                )
+            ]
+            job = job_by_id(store, self.job.id)
+            # A debt is in the ledger already, and is paid whatever the budget.
+            if not offer.amounts.items() <= debts.items() and job.committed + offer.cost > (job.budget or 0):
+                raise InputError(
+                    f"nothing was sent: it needs a budget of {format_cents(job.committed + offer.cost)}. "
+                    f"Raise it with `turkseq budget {job.name} AMOUNT`."
+                )
+            rebalance(store, job, now)
+        return ids
+
+    def _decide(self, ids: list[int], *, paid: bool) -> None:
+        with self.store.transaction():
+            for bonus in ids:
+                rows.decide_bonus(self.store, bonus, paid)
+            rebalance(self.store, self.job, self.clock())

@@ -1,0 +1,237 @@
+"""Brings one job's study in line with what the job needs. Any call may fail or be cut short by a crash:
+each round starts by reading Prolific back, and every write is worked out afresh from what it shows."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from turkseq.jobs.clock import Clock
+from turkseq.jobs.money import format_cents
+from turkseq.jobs.prolific import MINIMUM_HOURLY
+from turkseq.jobs.venue import Sitting
+from turkseq.market.hall import Hall, Posting
+from turkseq.prolific import review
+from turkseq.prolific.books import rebalance, terms_of
+from turkseq.prolific.client import Client, Refused, RemoteStudy, RemoteSubmission, Throttled
+from turkseq.prolific.places import Demand, Move, Places, fair_use
+from turkseq.prolific.study import internal_name, poster_of, study_fields
+from turkseq.store import prolific as rows
+from turkseq.store.jobs import Job, job_by_id
+from turkseq.store.prolific import DRAFT, REVIEW, STOPPED, Study
+from turkseq.store.store import Store
+
+_CALL_LIFETIME = 600  # after which a call that has shown no effect is taken to have none
+_SPARE_SHORT_SITTINGS = 3  # beyond the `at_once` that can run dry together
+
+
+class Link(NamedTuple):
+    client: Client
+    hall: Hall
+
+
+class SpendingRate(Protocol):
+    def allows(self, place_cost: int, wanted: int) -> int: ...
+
+    def count(self, cents: int) -> None: ...
+
+
+@dataclass
+class Recruiter:
+    store: Store
+    client: Client
+    hall: Hall
+    job: Job
+    clock: Clock
+    rate: SpendingRate
+    tell: Callable[..., None]  # logs an event
+
+    def __post_init__(self) -> None:
+        self._copied: set[Sitting] = set()
+        self._posted: Posting | None = None
+        self._listed_once = False
+        self._refusals: list[str] = []
+
+    def copy_sittings(self, study: Study) -> list[Sitting]:
+        sittings = self.hall.sittings(study.id) if study.id else []
+        if changed := [sitting for sitting in sittings if sitting not in self._copied]:
+            with self.store.transaction():
+                for sitting in changed:
+                    rows.record_sitting(self.store, self.job.id, sitting)
+            self._copied = set(sittings)
+        return sittings
+
+    def round(self, demand: Demand | None, site: str | None, excluded: Collection[str]) -> list[str]:
+        """Returns what Prolific refused. Raises when it is down or tells us to slow down."""
+        self._refusals = []
+        study = self._read()
+        note = self._reason_to_rest(study, site) if demand else study.note
+        rows.update_study(self.store, study, note=note)
+        with self._despite_refusal():
+            self._steer(None if note else demand)
+        for submission in rows.submissions_of(self.store, self.job.id):
+            if submission.status == REVIEW:
+                with self._despite_refusal():
+                    review.review(self.store, self.client, self.job, submission, self.clock())
+        rebalance(self.store, self.job, self.clock())
+        with self._despite_refusal():
+            review.keep_out(self.store, self.client, self.job, self._study(), excluded)
+        return self._refusals
+
+    @contextmanager
+    def _despite_refusal(self) -> Iterator[None]:
+        try:
+            yield
+        except Throttled:
+            raise
+        except Refused as error:
+            self._refusals.append(str(error))
+
+    def _study(self) -> Study:
+        study = rows.study_of(self.store, self.job.id)
+        assert study
+        return study
+
+    def _read(self) -> Study:
+        store, study = self.store, self._study()
+        self.job = job_by_id(store, self.job.id)
+        if study.id is None:
+            name = internal_name(store, self.job)
+            group = study.block_group or self.client.find_group(study.workspace, name)
+            found = self.client.find_study(terms_of(self.job).project, name)
+            rows.update_study(store, study, id=found, block_group=group)
+        remote, submissions = self._look(study) if study.id else (None, [])
+        # Ended before they are copied, so that the count of labels that we pay for is final.
+        unended = {sitting.id for sitting in self.copy_sittings(study) if sitting.ending is None}
+        for each in submissions:
+            if each.id in unended and each.status in (REVIEW, *rows.APPROVED, *rows.LOST):
+                self.hall.lapse(each.id)
+        self.copy_sittings(study)
+        with store.transaction():
+            for each in submissions:
+                review.record(store, self.job, each)
+            self._note_status(self._study(), remote)
+            rebalance(store, self.job, self.clock())
+        self._listed_once = True
+        return self._study()
+
+    def _look(self, study: Study) -> tuple[RemoteStudy, list[RemoteSubmission]]:
+        """The study is read first, so that a stop is never newer than the submissions."""
+        assert study.id
+        self._post(study)
+        remote = self.client.study(study.id)
+        stored = {each.id: each for each in rows.submissions_of(self.store, self.job.id)}
+        seen: dict[str, RemoteSubmission] = {}
+        for page in self.client.submissions(study.id):
+            seen |= {each.id: each for each in page}
+            if self._listed_once and page and (oldest := stored.get(page[-1].id)) and oldest.settled:
+                break  # the rest have been listed before
+        unlisted = [id_ for id_, each in stored.items() if not each.settled and id_ not in seen]
+        submissions = [*map(self.client.submission, unlisted), *reversed(seen.values())]
+        # A full study stops by itself, and a return that came between the two reads has reopened it.
+        if remote.status in STOPPED and any(
+            each.status in rows.LOST and not (each.id in stored and stored[each.id].settled)
+            for each in submissions
+        ):
+            remote = self.client.study(study.id)
+        return remote, submissions
+
+    def _post(self, study: Study) -> None:
+        if study.id and (mark := self.job.exclusion_qualification):
+            posting = Posting(study.id, terms_of(self.job).items, mark, poster_of(self.store, self.job))
+            if posting != self._posted:
+                self.hall.post(posting)
+                self._posted = posting
+
+    def _note_status(self, study: Study, remote: RemoteStudy | None) -> None:
+        status, places = (remote.status, remote.places) if remote else (DRAFT, 0)
+        opened = status != DRAFT and places >= study.places
+        if study.opening_since is None or opened or abs(self.clock() - study.opening_since) > _CALL_LIFETIME:
+            rows.update_study(self.store, study, places=places, opening_since=None)
+        if status != study.status:
+            self.tell("study changed", job=self.job.name, status=status, places=places)
+        rows.update_study(self.store, study, status=status)
+        cut_short = status in STOPPED and study.closed and Places.of(self.store, self.job, study).free
+        if not study.held and (status == "PAUSED" or cut_short):
+            self._halt(study, f"it was {'stopped' if cut_short else 'paused'} on Prolific")
+
+    def _halt(self, study: Study, why: str) -> None:
+        note = f"{why}; `turkseq prolific publish {self.job.name}` lets it go on"
+        rows.update_study(self.store, study, confirmed_after=None, held=True, note=note)
+
+    def _reason_to_rest(self, study: Study, site: str | None) -> str | None:
+        job, run = self.job, terms_of(self.job).at_once + _SPARE_SHORT_SITTINGS
+        if study.confirmed_after is not None:
+            since = rows.submissions_of(self.store, job.id)[study.confirmed_after :]
+            latest = [each.labels for each in since if each.earned][-run:]
+            if len(latest) == run and max(latest) < fair_use(job):
+                self._halt(study, f"its last {run} sittings were paid in full for very few labels")
+        if study.confirmed_after is None:
+            return study.note
+        if site != study.site:
+            return f"it sends people to {study.site}, which is not TURKSEQ_PUBLIC_URL"
+        rate = review.pay_rate(self.store, job)
+        if rate and rate.hourly < (least := MINIMUM_HOURLY[job.spec.currency]):
+            return (
+                f"the median sitting takes {rate.seconds / 60:.0f} minutes, so it pays "
+                f"{format_cents(rate.hourly)} an hour and Prolific's minimum is {format_cents(least)}; "
+                f"make up the difference with `turkseq prolific top-up {job.name}`"
+            )
+        return None
+
+    def _steer(self, demand: Demand | None) -> None:
+        study = self._study()
+        move = Places.of(self.store, self.job, study).move(demand)
+        if move is None:
+            return
+        if move.action == "open":
+            if self._open(self._reserve(study, move, demand)):
+                self._read()
+        elif study.id and study.status in (("ACTIVE", "PAUSED") if move.action == "stop" else ("ACTIVE",)):
+            rows.update_study(self.store, study, held=True)
+            self.client.transition(study.id, move.action.upper())
+            self._read()
+
+    def _reserve(self, study: Study, move: Move, demand: Demand | None) -> Study:
+        """Store the new total with its money, as far as the spending rate and the balance allow."""
+        more = move.more and self.rate.allows(study.place_cost, move.more)
+        if more:
+            balance = int(self.client.balance(study.workspace).available_balance)
+            if not (more := min(more, max(0, balance) // study.place_cost)):
+                self._refusals.append(
+                    f"it waits for funds: its Prolific workspace has {format_cents(balance)} "
+                    f"and a place costs {format_cents(study.place_cost)}"
+                )
+        with self.store.transaction():
+            # Under the lock, so that a pause, a lower budget or a bonus counts at once.
+            job, study = job_by_id(self.store, self.job.id), self._study()
+            places = Places.of(self.store, job, study)
+            if more and job.state == "active" and places.move(demand) == move:
+                total = places.count.taken + places.free + more
+                rows.update_study(self.store, study, places=total, opening_since=self.clock())
+                self.rate.count(more * study.place_cost)
+                rebalance(self.store, job, self.clock())
+        return self._study()
+
+    def _open(self, study: Study) -> bool:
+        """Make the stored places available. Returns whether that took a call."""
+        store, client, opening = self.store, self.client, study.opening_since is not None
+        if opening:
+            rows.update_study(store, study, opening_since=self.clock())
+            if study.id is None:
+                self._draft(study)
+            else:
+                client.update_study(study.id, {"total_available_places": study.places})
+        action = {DRAFT: "PUBLISH" if opening else None, "PAUSED": "START"}.get(study.status)
+        if study.id and action:
+            client.transition(study.id, action)
+        elif study.status == "ACTIVE":
+            rows.update_study(store, study, held=False)
+        return opening or bool(action)
+
+    def _draft(self, study: Study) -> None:
+        store, client = self.store, self.client
+        group = study.block_group or client.create_group(study.workspace, internal_name(store, self.job))
+        rows.update_study(store, study, block_group=group)
+        rows.update_study(store, study, id=client.create_study(study_fields(store, self.job, study)))
+        self._post(study)

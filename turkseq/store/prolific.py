@@ -1,0 +1,219 @@
+"""A job's Prolific study, its submissions and its bonuses, as last seen or intended."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple
+
+from turkseq.jobs.money import format_cents
+from turkseq.jobs.venue import PAID_IN_FULL, Sitting
+from turkseq.store.jobs import Job
+from turkseq.store.store import Store
+
+REVIEW = "AWAITING REVIEW"
+APPROVED = ("APPROVED", "PARTIALLY APPROVED")
+LOST = ("RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT")  # Prolific pays nothing, and reopens the place
+DRAFT = "UNPUBLISHED"
+STOPPED = ("COMPLETED", REVIEW)
+
+_UNSETTLED = f"status NOT IN {(*APPROVED, *LOST)}"
+_EARNED = f"coalesce(ending, '') IN {tuple(map(str, PAID_IN_FULL))}"
+
+
+@dataclass(kw_only=True)
+class Study:
+    job: int
+    confirmed_after: int | None  # how many submissions there were then; None if it must be confirmed again
+    site: str  # the public address, which is frozen into the study
+    workspace: str
+    place_cost: int  # with fees and tax
+    id: str | None = None
+    block_group: str | None = None
+    status: str = DRAFT
+    places: int = 0  # the most that Prolific may have: raised before the call that opens them
+    opening_since: float | None = None  # when such a call was last sent, until it is seen to have worked
+    held: bool = True  # we asked for its pause or stop, so neither is someone else's doing
+    note: str | None = None  # why it does not recruit, when the operator has to act
+    reserved: int = 0
+
+    @property
+    def closed(self) -> bool:
+        """Nobody can take a place."""
+        return self.status in (DRAFT, *STOPPED) and self.opening_since is None
+
+
+@dataclass(kw_only=True)
+class Submission:
+    id: str
+    job: int
+    participant: str
+    status: str
+    seconds: float | None  # from start to completion, by Prolific's clock
+    worker: str | None  # this and the next two are the sitting's, once they have arrived
+    labels: int
+    ending: str | None
+    asked_at: float | None  # when we first asked for its return
+    blocked: bool
+    waived: bool
+    debt: int  # what the participant is owed outside Prolific's own payment
+    owed: int  # this and `paid` are what the ledger holds for it
+    paid: int
+
+    @property
+    def earned(self) -> bool:
+        return self.ending in PAID_IN_FULL
+
+    @property
+    def settled(self) -> bool:
+        return self.status in (*APPROVED, *LOST)
+
+
+class Bonus(NamedTuple):
+    id: int
+    submission: str
+    amount: int
+    cost: int  # with fees and tax
+    state: Literal["unknown", "paid"]  # stored as unknown before it is sent
+    sent_at: float
+
+
+class Tally(NamedTuple):
+    taken: int  # places that are not free
+    working: int  # of those, the ones not yet submitted
+    doubtful: int  # submitted without a finished sitting
+    unsettled: int
+    unused: int  # labels that the people at work have yet to give
+
+
+def study_of(store: Store, job: int) -> Study | None:
+    row = store.execute("SELECT * FROM studies WHERE job = ?", [job]).fetchone()
+    return row and Study(**row)
+
+
+def add_study(store: Store, study: Study) -> None:
+    names = [field.name for field in fields(Study)]
+    store.execute(f"INSERT INTO studies ({', '.join(names)}) VALUES (:{', :'.join(names)})", vars(study))
+
+
+def update_study(store: Store, study: Study, **changes: object) -> None:
+    """Only these columns are written, since the daemon and the commands each change their own."""
+    _update(store, "studies", "job", study, changes)
+
+
+def update_submission(store: Store, submission: Submission, **changes: object) -> None:
+    _update(store, "submissions", "id", submission, changes)
+
+
+def _update(store: Store, table: str, key: str, row: Study | Submission, changes: dict[str, object]) -> None:
+    if changes := {name: value for name, value in changes.items() if getattr(row, name) != value}:
+        columns = ", ".join(f"{name} = :{name}" for name in changes)
+        where = {"key": getattr(row, key)}
+        store.execute(f"UPDATE {table} SET {columns} WHERE {key} = :key", changes | where)
+        vars(row).update(changes)
+
+
+def submissions_of(store: Store, job: int) -> list[Submission]:
+    """In the order in which they were first seen."""
+    return [
+        Submission(**row)
+        for row in store.execute("SELECT * FROM submissions WHERE job = ? ORDER BY rowid", [job])
+    ]
+
+
+def record_status(
+    store: Store, job: int, id_: str, participant: str, status: str, seconds: float | None
+) -> None:
+    store.execute(
+        """INSERT INTO submissions (id, job, participant, status, seconds) VALUES (?1, ?2, ?3, ?4, ?5)
+           ON CONFLICT (id) DO UPDATE SET status = ?4, seconds = ?5
+           WHERE status != ?4 OR seconds IS NOT ?5""",
+        [id_, job, participant, status, seconds],
+    )
+
+
+def record_sitting(store: Store, job: int, sitting: Sitting) -> None:
+    store.execute(
+        """INSERT INTO submissions (id, job, participant, status, worker, labels, ending)
+           VALUES (:id, :job, :participant, 'ACTIVE', :worker, :labels, :ending)
+           ON CONFLICT (id) DO UPDATE SET worker = :worker, labels = :labels, ending = :ending""",
+        sitting._asdict() | {"job": job},
+    )
+
+
+def tally(store: Store, job: int, items: int) -> Tally:
+    working = f"{_UNSETTLED} AND status != '{REVIEW}'"
+    row = store.execute(
+        f"""SELECT total(status NOT IN {LOST}), total({working}),
+                total(status = '{REVIEW}' AND NOT {_EARNED}), total({_UNSETTLED}),
+                total(? - labels) FILTER (WHERE {working} AND ending IS NULL)
+            FROM submissions WHERE job = ?""",
+        [items, job],
+    ).fetchone()
+    return Tally(*map(int, row))
+
+
+def is_settled(store: Store, job: Job) -> bool:
+    """No more of the job's money can move on Prolific by itself."""
+    study = job.spec.prolific and study_of(store, job.id)
+    return not study or (study.closed and not study.reserved and not tally(store, job.id, 0).unsettled)
+
+
+def has_own_annotators(store: Store, job: int) -> bool:
+    """Whether anyone who did not come from Prolific has answered."""
+    sql = """SELECT 1 FROM members WHERE job = ?1 AND last_seen IS NOT NULL
+             AND id NOT IN (SELECT worker FROM submissions WHERE job = ?1 AND worker IS NOT NULL)"""
+    return store.value(sql, [job]) is not None
+
+
+def bonuses_of(store: Store, job: int) -> list[Bonus]:
+    sql = f"SELECT {', '.join(Bonus._fields)} FROM bonuses WHERE job = ? ORDER BY id"
+    return [Bonus(*row) for row in store.tuples(sql, [job])]
+
+
+def add_bonus(store: Store, job: int, submission: str, amount: int, cost: int, state: str, at: float) -> int:
+    sql = "INSERT INTO bonuses VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id"
+    return int(store.value(sql, [job, submission, amount, cost, state, at]))
+
+
+def decide_bonus(store: Store, bonus: int, paid: bool) -> None:
+    verb = "UPDATE bonuses SET state = 'paid'" if paid else "DELETE FROM bonuses"
+    store.execute(f"{verb} WHERE id = ? AND state = 'unknown'", [bonus])
+
+
+def study_overview(store: Store, job: Job) -> dict[str, Any] | None:
+    if job.spec.prolific is None:
+        return None
+    study, now = study_of(store, job.id), tally(store, job.id, job.spec.prolific.items)
+    approved, debts, debt = store.execute(
+        f"SELECT total(status IN {APPROVED}), total(debt > 0), total(debt) FROM submissions WHERE job = ?",
+        [job.id],
+    ).fetchone()
+    unknown = store.value("SELECT count(*) FROM bonuses WHERE job = ? AND state = 'unknown'", [job.id])
+    command, concerns = "`turkseq prolific {} " + f"{job.name}`", []
+    if job.state == "active" and study is None:
+        concerns.append(f"its study waits for you to confirm it with {command.format('publish')}")
+    if job.state == "active" and study and study.note:
+        concerns.append(f"its study does not recruit: {study.note}")
+    if debts:
+        concerns.append(
+            f"{format_cents(int(debt))} is owed for sittings that Prolific will not pay; "
+            f"settle it with {command.format('debts')}"
+        )
+    if unknown:
+        concerns.append(f"a bonus may or may not have been paid; decide with {command.format('resolve')}")
+    if now.doubtful:
+        concerns.append(f"a submission has no finished sitting behind it; see {command.format('show')}")
+    status = study.status.lower() if study else "not confirmed"
+    places = {
+        "free": 0 if not study or study.closed else max(0, study.places - now.taken),
+        "in use": now.working,
+        "awaiting review": now.unsettled - now.working,
+        "approved": int(approved),
+    }
+    return {
+        "study": study and study.id,
+        "status": status,
+        "places": places,
+        "summary": f"study {status}; places: {', '.join(f'{n:,} {name}' for name, n in places.items())}",
+        "debts": format_cents(int(debt)),
+        "unknown_bonuses": unknown,
+        "concerns": [f"job {job.name}: {concern}" for concern in concerns],
+    }
