@@ -97,7 +97,7 @@ class Audit:
             self._check_answers(job, hits, items, work)
             self._check_ledger(job, hits, work)
             self._check_purchases(job, hits, items, work)
-            self._check_progress(job)
+            self._check_progress(job, work)
 
     def _check_answers(self, job, hits, items, work):
         rows = self._store.tuples(
@@ -153,7 +153,7 @@ class Audit:
                 voters = {a.worker for a in answers if "cannot tell" not in a.answer}
                 assert len(voters) <= job.spec.overlap + excused + len(own) - 1, f"bought twice: item {item}"
 
-    def _check_progress(self, job):
+    def _check_progress(self, job, work):
         tasks = self._store.execute(
             """SELECT id, state,
                    (SELECT count(*) FROM votes WHERE (job, task) = (t.job, t.task) AND label >= 0) AS votes,
@@ -163,12 +163,14 @@ class Audit:
             [job.id],
         )
         wanted = job.spec.overlap if job.spec.policy == "fixed" else 1
+        # Work that is rejected by hand after the job has ended frees money too late.
+        refunded = sum(a.status == "Rejected" for a in work) * COST[job.spec.reward]
         for task in tasks:
             assert task["state"] not in (OPEN, WAITING), f"unfinished: {dict(task)}"
             if task["votes"] < wanted and task["state"] not in _GAVE_UP and job.reason != Stop.STOPPED:
                 # A slot is reserved with its fee rounded up, and a revived HIT reopens all unfilled slots.
                 needed = max(1, task["unfilled"] or 0) * (COST[job.spec.reward] + (job.spec.reward == 7))
-                assert job.budget - job.committed < needed, f"unlabelled: {dict(task)} in {job}"
+                assert job.budget - job.committed - refunded < needed, f"unlabelled: {dict(task)} in {job}"
 
 
 def _has_dead_slots(hit):

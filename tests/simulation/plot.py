@@ -73,14 +73,14 @@ def draw_plot(seed: int) -> Plot:
         faults=faults,
         habits=[
             Habit(
-                eagerness=rng.uniform(0, 0.15),
+                eagerness=rng.uniform(0, 0.25),
                 returns=sometimes(0.3, 0.3),
                 abandons=sometimes(0.15, 0.3),
                 seconds=rng.choice((0, 0, 45, 200)),
             )
             for _ in range(WORKERS)
         ],
-        troubled_cycles=rng.randint(4, 20),
+        troubled_cycles=rng.randint(3, 24),
         events=events,
         event_chance=rng.uniform(0.1, 0.6),
         crash_chance=sometimes(0.7, rng.uniform(0, 0.06)),
@@ -92,7 +92,7 @@ def draw_plot(seed: int) -> Plot:
 
 
 def _draw_job(rng: random.Random, name: str) -> tuple[JobSpec, int]:
-    n_tasks, reward, overlap = rng.randint(1, 6), rng.choice(list(COST)), rng.randint(1, 3)
+    n_tasks, reward, overlap = rng.randint(1, 8), rng.choice(list(COST)), rng.randint(1, 3)
     labels = rng.choice((rng.randint(1, n_tasks * overlap), n_tasks * overlap, 100))
     strategy = {"policy": "fixed", "model": "majority", "overlap": overlap}
     if rng.random() < 0.25:

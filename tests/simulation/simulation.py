@@ -21,6 +21,7 @@ from tests.simulation.audit import Audit
 from tests.simulation.plot import BY_HAND, COST, WORKERS, Plot, draw_plot
 from turkseq.daemon.context import Context
 from turkseq.daemon.cycle import Daemon
+from turkseq.daemon.repair import WrongAccount, write_off
 from turkseq.jobs.clock import DAY, HOUR
 from turkseq.market.api.dispatch import dispatch
 from turkseq.market.mischief import Mischief
@@ -85,6 +86,7 @@ class Simulation(World):
         self.store.set("home_id", f"{plot.seed:016x}")
         self.restart()
         self.client.meta.events.register_first("before-send.mturk", self._before_call)
+        self.client.meta.events.register("after-call.mturk", lambda **_: self.interlude())
         plot.faults.script = plot.faults.script or self._mishap
         self.mischief = Mischief(self.market, self.clock, plot.seed)
         self.books = Audit(self)
@@ -124,6 +126,10 @@ class Simulation(World):
             self.tell("crash")
         except Unavailable as error:
             self.tell(error)
+        except WrongAccount as error:  # everything was deleted by hand, and the operator does as told
+            self.tell(error)
+            assert self.mischief.done
+            write_off(Context(self.store, Gateway(self.client, "local", self.clock), self.settings))
         except sqlite3.OperationalError as error:
             if str(error) != DISK_FULL:
                 raise
@@ -191,7 +197,6 @@ class Simulation(World):
     def point(self):
         """The daemon is about to make a call, and may die first."""
         assert not self.store.connection.in_transaction, "a call was made inside a transaction"
-        self.interlude()
         self._maybe_crash()
         self.wait(self.rng.uniform(0, self.plot.call_seconds))
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from turkseq.cli._output import printable
+from turkseq.jobs.database import explain
 from turkseq.jobs.errors import InputError, TurkseqError
 
 
@@ -30,7 +31,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has left
         except (TurkseqError, OSError, sqlite3.DatabaseError) as error:
-            cause = f"database: {error}" if isinstance(error, sqlite3.DatabaseError) else str(error)
+            cause = explain(error) if isinstance(error, sqlite3.DatabaseError) else str(error)
             failure = click.ClickException("\n".join(map(printable, cause.splitlines())))
             failure.exit_code = 2 if isinstance(error, InputError) else 1  # type: ignore[misc, unused-ignore]
             raise failure from error

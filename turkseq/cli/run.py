@@ -39,12 +39,13 @@ def _run(settings: Settings, once: bool, until_done: bool, as_json: bool) -> Non
     from turkseq.cli.status import show_jobs
     from turkseq.daemon.cycle import Daemon, greet
     from turkseq.daemon.logs import configure_logs
+    from turkseq.daemon.metrics import serving_metrics
     from turkseq.daemon.service import Service
     from turkseq.store.lock import daemon_lock
     from turkseq.store.overview import overview
     from turkseq.store.store import Store
 
-    configure_logs(settings.log_level)
+    configure_logs(settings.log_level, settings.market_secret, settings.prolific_token)
     with (
         Store.open(settings.home, create=True) as store,
         daemon_lock(settings.home),
@@ -57,7 +58,8 @@ def _run(settings: Settings, once: bool, until_done: bool, as_json: bool) -> Non
             if service.pulse.error:
                 raise TurkseqError(service.pulse.error)
         else:
-            service.run(until_done=until_done)
+            with serving_metrics(service):
+                service.run(until_done=until_done)
         if once or until_done:
             report = overview(store, running=False)
             print_json(report) if as_json else show_jobs(report["jobs"])

@@ -81,7 +81,7 @@ def recover(ctx: Context, job: Job, lists: Lists) -> None:
         for hit in intents:
             if hit.sent_at is None or hit.sent_at > now:
                 hit.sent_at = now  # a crash hid when it was sent, and the lag counts from then
-            if buying and not _hopeless(hit, now) and 0 <= now - hit.waiting_since < TOKEN_TRUSTED_FOR:
+            if buying and not _hopeless(hit, now) and _token_is_remembered(hit, now):
                 if is_due(hit.check_at, now):
                     hit.sent_at = None
                     again.append(hit)
@@ -91,6 +91,10 @@ def recover(ctx: Context, job: Job, lists: Lists) -> None:
     ctx.rng.shuffle(again)
     _deliver(ctx, job, lists, again, retry=True)
     _abandon(ctx, job, abandoned)
+
+
+def _token_is_remembered(hit: Hit, now: float) -> bool:
+    return 0 <= now - hit.waiting_since < TOKEN_TRUSTED_FOR
 
 
 def _hopeless(hit: Hit, now: float) -> bool:
@@ -121,6 +125,8 @@ def _deliver(ctx: Context, job: Job, lists: Lists, intents: list[Hit], *, retry:
     def call(hit: Hit) -> None:
         if short:
             raise NoFunds
+        if retry and not _token_is_remembered(hit, ctx.now()):
+            raise Refused("the cycle was held up for too long to repeat a paying call safely")
         try:
             if hit.hit_id is None:
                 _create(ctx, job, lists, hit)

@@ -1,21 +1,38 @@
 """What to do when things that the store remembers are no longer on the marketplace."""
 
+from pathlib import Path
+
 from turkseq.daemon.context import Context
 from turkseq.jobs.errors import TurkseqError
 from turkseq.mturk.lists import NO_GRANT, ensure_qualification
+from turkseq.store.answers import due_debts, settle
 from turkseq.store.hits import hits_of_job
 from turkseq.store.jobs import Job, all_jobs, set_qualifications
+from turkseq.store.store import Store
+
+_LAST_RESORT = "If they are lost for good, run `turkseq doctor --write-off`."
 
 
 class WrongAccount(TurkseqError):
     pass
 
 
+def check_market_file(store: Store, path: Path) -> None:
+    """An empty market would be made in its place."""
+    if store.get("marketplace") == "local" and not path.exists():
+        raise WrongAccount(
+            f"{path} is missing, and this state folder's HITs and workers were in it. Put it back, or use "
+            f"`turkseq restore`. {_LAST_RESORT}"
+        )
+
+
 def check_account(ctx: Context) -> None:
-    """For when no HIT of ours is listed. Another account would make every open HIT look deleted."""
+    """Another account would make every open HIT look deleted."""
     jobs = all_jobs(ctx.store)
-    awaited = ctx.store.value("SELECT 1 FROM hits WHERE hit_id IS NOT NULL AND held")
+    awaited = ctx.store.value("SELECT hit_id FROM hits WHERE hit_id IS NOT NULL AND held ORDER BY id DESC")
     if not awaited and not any(job.owed for job in jobs):
+        return
+    if awaited and ctx.gateway.hit(awaited):
         return
     for job in jobs:
         for qualification in (job.list_qualification, job.exclusion_qualification):
@@ -24,12 +41,12 @@ def check_account(ctx: Context) -> None:
     cause = "Is market.db the right file?" if ctx.settings.marketplace == "local" else "Are the keys right?"
     raise WrongAccount(
         f"the marketplace {ctx.settings.marketplace!r} has none of this state folder's HITs or "
-        f"qualifications. {cause} If they are lost for good, run `turkseq doctor --write-off`."
+        f"qualifications. {cause} {_LAST_RESORT}"
     )
 
 
 def write_off(ctx: Context) -> int:
-    """Give up on every HIT, as if it had been deleted. Returns how many there were."""
+    """Give up on every HIT, as if it had been deleted after paying its work. Returns their number."""
     count = 0
     with ctx.store.transaction():
         for job in all_jobs(ctx.store):
@@ -38,6 +55,8 @@ def write_off(ctx: Context) -> int:
                     hit.lose()
                     ctx.save(job, hit)
                     count += 1
+            for debt in due_debts(ctx.store, job.id, ctx.now(), 0):
+                settle(ctx.store, debt, True, ctx.now())
     return count
 
 

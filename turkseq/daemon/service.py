@@ -15,6 +15,8 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from turkseq.daemon.context import Interrupted, log
 from turkseq.daemon.cycle import Daemon
 from turkseq.daemon.notify import notify
+from turkseq.daemon.repair import WrongAccount
+from turkseq.jobs.database import explain, is_damage
 from turkseq.jobs.errors import TurkseqError
 from turkseq.store.health import Pulse, note_problem, write_pulse
 
@@ -25,6 +27,12 @@ _PULSE_GAP = 10.0
 _Event = Literal["wake", "finished", "stop"]
 
 
+def _describe(error: Exception) -> str:
+    if isinstance(error, sqlite3.DatabaseError):
+        return explain(error)
+    return str(error) if isinstance(error, TurkseqError) else f"{type(error).__name__}: {error}"
+
+
 class Service:
     def __init__(self, daemon: Daemon) -> None:
         self.daemon = daemon
@@ -32,35 +40,41 @@ class Service:
             marketplace=daemon.ctx.settings.marketplace, poll_seconds=daemon.ctx.timing.poll, at=time.time()
         )
         self._events: queue.SimpleQueue[_Event] = queue.SimpleQueue()  # safe to fill from a signal handler
+        self.cycle_seconds = 0.0
         self._stopping = False
+        self._fatal = False  # only the operator can help
         self._busy = False
         self._failures = 0
         self._pinged_at = 0.0
         daemon.ctx.on_progress = self._progress
 
     def once(self, *, buy: bool = True) -> None:
-        """Run one cycle and leave its outcome in the pulse. No error ends the process."""
-        store = self.daemon.ctx.store
+        """Run one cycle and leave its outcome in the pulse."""
+        store, started = self.daemon.ctx.store, time.monotonic()
         try:
             errors = self.daemon.cycle(buy=buy)
         except Interrupted:
             return
         except Exception as error:
-            expected = isinstance(error, TurkseqError | sqlite3.OperationalError)
-            self.pulse.error = str(error) if expected else f"{type(error).__name__}: {error}"
+            expected = isinstance(error, TurkseqError | sqlite3.DatabaseError)
+            self.pulse.error = _describe(error)
+            self._fatal = isinstance(error, WrongAccount) or is_damage(error)
             self._failures += 1
             log.error("cycle failed", message=self.pulse.error, exc_info=not expected)
         else:
             self.pulse.error = errors[-1] if errors else None
             self.pulse.cycle_finished_at = time.time()
             self._failures = 0
-        with suppress(sqlite3.OperationalError), store.transaction():  # a full disk is in the log already
+        self.cycle_seconds = time.monotonic() - started
+        notify(f"STATUS={(self.pulse.error or 'The last cycle went well').splitlines()[0]}")
+        with suppress(sqlite3.DatabaseError), store.transaction():  # a full disk is in the log already
             self.pulse.at = time.time()
             write_pulse(store, self.pulse)
             if self._failures and self.pulse.error:
                 note_problem(store, self.pulse.error, self.pulse.at)
 
     def run(self, *, until_done: bool) -> None:
+        """Cycle until a signal comes. Only a damaged database or the wrong account ends it with an error."""
         ctx = self.daemon.ctx
         scheduler = BackgroundScheduler(timezone=UTC)
         scheduler.add_listener(lambda _: self._events.put("finished"), EVENT_JOB_EXECUTED | EVENT_JOB_ERROR)
@@ -85,12 +99,17 @@ class Service:
                 notify("STOPPING=1")
                 scheduler.shutdown()  # waits for the cycle, which ends at its next call
         log.info("stopped")
+        if self._fatal:
+            raise TurkseqError(self.pulse.error)
 
     def _scheduled(self, until_done: bool) -> None:
         self._busy = True
-        self.once()
-        if until_done and not self._failures and self.daemon.all_done:
-            self._events.put("stop")
+        try:
+            self.once()
+            if self._fatal or (until_done and not self._failures and self.daemon.all_done):
+                self._events.put("stop")
+        finally:
+            self._busy = False
 
     def _supervise(self, start_in: Callable[[float], None]) -> None:
         """Moves the next cycle earlier for a wake-up and later for an outage."""
@@ -106,7 +125,7 @@ class Service:
                 return
             woken |= event == "wake"
             if event == "finished":
-                self._busy, finished = False, now
+                finished = now
                 due = now + max(poll, min(poll * 2 ** min(self._failures, 20), _LONGEST_BACK_OFF))
                 start_in(due - now)
             if self._busy:

@@ -9,6 +9,45 @@ from turkseq.jobs.errors import TurkseqError
 
 BUSY_SECONDS = 60
 
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_REMEDY = "Stop the daemon, and put a backup in its place with `turkseq restore`."
+
+
+class Damaged(TurkseqError):
+    def __init__(self, path: object, cause: object) -> None:
+        super().__init__(f"{path} is damaged ({cause}). {_REMEDY}")
+
+
+def is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+
+
+def explain(error: sqlite3.DatabaseError) -> str:
+    """SQLite's message, with what to do about it."""
+    if is_damage(error):
+        return f"a database is damaged ({error}); `turkseq doctor` says which. {_REMEDY}"
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return f"the state folder cannot be written ({error}). Free some disk space; nothing stored is lost."
+    return f"database: {error}"
+
+
+@contextmanager
+def naming_damage(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if is_damage(error):
+            raise Damaged(path, error) from error
+        raise
+
+
+def check_integrity(connection: sqlite3.Connection, path: Path) -> None:
+    """Read every page and index. Raises Damaged."""
+    with naming_damage(path):
+        (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    if verdict != "ok":
+        raise Damaged(path, verdict.splitlines()[-1])
+
 
 def connect(path: Path | None, migrations: Sequence[str], *, durable: bool = True) -> sqlite3.Connection:
     """Open or create a private database (in memory for no path) and bring it up to date.
@@ -25,8 +64,9 @@ def connect(path: Path | None, migrations: Sequence[str], *, durable: bool = Tru
     )
     connection.row_factory = sqlite3.Row
     connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    with naming_damage(path):
+        connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > len(migrations):
         connection.close()
         raise TurkseqError(

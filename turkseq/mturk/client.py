@@ -1,11 +1,10 @@
 """Builds the boto3 client for the marketplace that the settings name."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import boto3
-import botocore.loaders
-import botocore.session
+from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError
 
@@ -42,22 +41,20 @@ def unreachable(marketplace: str, cause: object) -> Unavailable:
 
 
 @cache
-def _model_loader() -> botocore.loaders.Loader:
-    return botocore.loaders.create_loader()
+def _local_session() -> boto3.Session:
+    """A session is most of a client's cost, and simulations build many clients."""
+    return boto3.Session()
 
 
 def make_client(marketplace: str) -> "MTurkClient":
     """The endpoint is always given, since boto3 would otherwise pick production."""
-    core = botocore.session.get_session()
-    # Reading the service model is most of a client's cost, and simulations build many clients.
-    core.register_component("data_loader", _model_loader())
-    options: dict[str, Any] = {"endpoint_url": AMAZON_ENDPOINTS.get(marketplace, marketplace)}
-    if marketplace == "local":
-        core.set_credentials("local", "local")
-        options["endpoint_url"] = _LOCAL_ENDPOINT
     try:
-        session = boto3.Session(botocore_session=core)
-        client: MTurkClient = session.client("mturk", region_name="us-east-1", config=_CONFIG, **options)
+        if marketplace == "local":
+            session, endpoint = _local_session(), _LOCAL_ENDPOINT
+            config = _CONFIG.merge(Config(signature_version=UNSIGNED))  # no request leaves the process
+        else:
+            session, endpoint = boto3.Session(), AMAZON_ENDPOINTS.get(marketplace, marketplace)
+            config = _CONFIG
+        return session.client("mturk", region_name="us-east-1", endpoint_url=endpoint, config=config)
     except BotoCoreError as error:
         raise unreachable(marketplace, error) from error
-    return client

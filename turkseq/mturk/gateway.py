@@ -1,12 +1,15 @@
 """Every call that the daemon makes to a marketplace, in the daemon's own terms."""
 
 import re
+import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from mypy_boto3_mturk import MTurkClient
 
 _HARMLESS_SKEW = 3  # seconds; the Date header holds only whole ones
+_STALE_REPLY = 60  # seconds: the machine slept while the reply waited, so its date is old
 _THROTTLE_PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
 _PAGE_PAUSES = (0.5, 2.0, 8.0)
 _THROTTLED = {"ThrottlingException", "Throttling", "TooManyRequestsException"}
@@ -30,12 +34,14 @@ _REFUSALS = (
 )
 _EXISTING_HIT = re.compile(r'ID "([A-Z0-9]+)"')
 _TIMESTAMP = re.compile(r" \(\d+( s)?\)$")
-_BOOT_TIME = time.time() - time.monotonic()
+
+# Linux has a clock that cannot be set and yet runs on while the machine sleeps.
+_uptime = partial(time.clock_gettime, time.CLOCK_BOOTTIME) if sys.platform == "linux" else time.time
+_BOOT_TIME = time.time() - _uptime()
 
 
 def _steady_clock() -> float:
-    """The time of day, but it never jumps."""
-    return _BOOT_TIME + time.monotonic()
+    return _BOOT_TIME + _uptime()
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,7 @@ class Gateway:
         self._clock = clock
         self._sleep = sleep
         self._skew = 0.0
+        self.calls: Counter[tuple[str, str]] = Counter()  # by operation and outcome
         self.before_call: Callable[[], None] = lambda: None
 
     def now(self) -> float:
@@ -233,12 +240,15 @@ class Gateway:
         pauses = iter(_THROTTLE_PAUSES)
         while True:
             self.before_call()
+            asked_at = self._clock()
             try:
                 reply: dict[str, Any] = getattr(self.client, operation)(**parameters)
             except BotoCoreError as error:
+                self.calls[operation, "no reply"] += 1
                 raise unreachable(self.marketplace, error) from error
             except ClientError as error:
-                self._read_date(error.response)
+                self.calls[operation, "error"] += 1
+                self._read_date(error.response, asked_at)
                 pause = next(pauses, None)
                 if pause is None or error.response["Error"].get("Code") not in _THROTTLED:
                     raise self._translate(error) from error
@@ -247,12 +257,13 @@ class Gateway:
                 # botocore reads a proxy's page as an empty reply, which would pass for success.
                 if "html" in reply["ResponseMetadata"]["HTTPHeaders"].get("content-type", ""):
                     raise unreachable(self.marketplace, "a web page came in place of the API's reply")
-                self._read_date(reply)
+                self.calls[operation, "ok"] += 1
+                self._read_date(reply, asked_at)
                 return reply
 
-    def _read_date(self, reply: Mapping[str, Any]) -> None:
+    def _read_date(self, reply: Mapping[str, Any], asked_at: float) -> None:
         date = reply["ResponseMetadata"]["HTTPHeaders"].get("date")
-        if date and (parts := parsedate_tz(date)):
+        if date and self._clock() - asked_at < _STALE_REPLY and (parts := parsedate_tz(date)):
             skew = mktime_tz(parts) - self._clock()
             self._skew = skew if abs(skew) > _HARMLESS_SKEW else 0.0
 
@@ -260,7 +271,9 @@ class Gateway:
         code = error.response["Error"].get("Code")
         message = _TIMESTAMP.sub("", error.response["Error"].get("Message") or "")
         if code not in _BUSINESS_ERRORS:
-            return unreachable(self.marketplace, f"{error.operation_name} failed with {code}: {message}")
+            # After its first line, a complaint about a signature repeats the signed headers.
+            gist = message.partition("\n")[0][:300]
+            return unreachable(self.marketplace, f"{error.operation_name} failed with {code}: {gist}")
         text = f"{error.response.get('TurkErrorCode', '')} {message}"
         kind = next((kind for kind, pattern in _REFUSALS if pattern.search(text)), Refused)
         return kind(f"{error.operation_name}: {message}")
