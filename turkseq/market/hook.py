@@ -13,10 +13,11 @@ from turkseq.market.faults import Faults, Mishap
 from turkseq.market.market import Market
 
 
-def attach(client: Any, market: Market, faults: Faults | None = None) -> Counter[str]:
+def attach(client: Any, market: Market, faults: Faults | None = None, *, sync: bool = True) -> Counter[str]:
     """From now on nothing that `client` sends reaches the network. Returns a running count by operation.
 
-    `faults` become the market's own, for its workers and for every client.
+    `faults` become the market's own, for its workers and for every client. Without `sync`, calls do not
+    wait for the disk: the caller must call `market.sync()` before it stores what they returned.
     """
     calls: Counter[str] = Counter()
     if faults is not None:
@@ -32,7 +33,7 @@ def attach(client: Any, market: Market, faults: Faults | None = None) -> Counter
             reply = _failure(mishap, market.faults)
         else:
             assert isinstance(request.body, bytes)
-            reply = dispatch(market, operation, request.body)
+            reply = dispatch(market, operation, request.body, sync=sync)
         if mishap == "reply_lost":
             raise ConnectionClosedError(endpoint_url=request.url)
         if mishap == "failed_after_write":

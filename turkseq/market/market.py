@@ -12,6 +12,7 @@ from turkseq.jobs.database import connect, transaction
 from turkseq.jobs.settings import Settings
 from turkseq.market import lifecycle, people, work
 from turkseq.market.books import Books, read_books
+from turkseq.market.disk import WriteAheadLog
 from turkseq.market.faults import Faults
 from turkseq.market.schema import MIGRATIONS
 from turkseq.market.state import State
@@ -19,6 +20,9 @@ from turkseq.mturk.fees import SCHEDULES, Fees
 
 MARKET_FILE = "market.db"  # in the state folder
 SANDBOX_BALANCE = 10_000_00
+
+# Of the workers who wait. One may not qualify, but a stampede would hold up the HITs that follow.
+_WOKEN_PER_OPENING = 4
 
 
 class Market:
@@ -40,16 +44,22 @@ class Market:
         sizes = [db.execute(f"SELECT max(n) FROM {table}").fetchone()[0] for table in tables]
         self.clock = clock
         self._state = State(db, fees, balance, random.Random(None if seed is None else f"{seed} {sizes}"))
+        self._log = WriteAheadLog(db, path) if path and durable else None
         self._lock = threading.RLock()
-        self._opened = threading.Condition(self._lock)
+        self._opened = threading.Condition()
 
     def close(self) -> None:
         with self._lock:
+            if self._log:
+                self._log.close()
             self._state.db.close()
 
     @contextmanager
-    def transaction(self) -> Iterator[State]:
-        """The state as of now, for this thread alone. An exception undoes every change."""
+    def transaction(self, *, sync: bool = True) -> Iterator[State]:
+        """The state as of now, for this thread alone. An exception undoes every change.
+
+        Without `sync`, the changes are safe from a power cut only after the next call of `sync`.
+        """
         with self._lock:
             state = self._state
             state.now, openings = self.clock(), state.openings
@@ -58,8 +68,17 @@ class Market:
                     lifecycle.catch_up(state)
             with transaction(state.db):
                 yield state
-            if state.openings != openings:
-                self._opened.notify_all()
+            if self._log and not state.db.in_transaction:
+                self._log.committed = state.db.total_changes
+            if opened := state.openings - openings:
+                with self._opened:
+                    self._opened.notify(_WOKEN_PER_OPENING * opened)
+        if sync:
+            self.sync()
+
+    def sync(self) -> None:
+        if self._log:
+            self._log.sync()
 
     def wait_for_opening(self, seen: int, seconds: float) -> bool:
         """Whether work may have appeared, within that much real time, since `State.openings` was `seen`."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from flask import Blueprint, Flask
 from waitress import wasyncore
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from turkseq.jobs.errors import TurkseqError
@@ -61,6 +62,19 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
+class _Channel(HTTPChannel):
+    def writable(self) -> bool:
+        """Not while a request's thread is sending.
+
+        Waitress's loop would spin until that thread is done, and by keeping the GIL delay it and every other.
+        The thread wakes the loop when it has finished.
+        """
+        if not super().writable() or not self.outbuf_lock.acquire(blocking=False):
+            return False
+        self.outbuf_lock.release()
+        return True
+
+
 @contextmanager
 def _waitress(app: Flask, listener: socket.socket) -> Iterator[None]:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short queue
@@ -76,6 +90,7 @@ def _waitress(app: Flask, listener: socket.socket) -> Iterator[None]:
         max_request_body_size=16 * BODY_BYTES,
         ident="turkseq",
     )
+    server.channel_class = _Channel
     thread = threading.Thread(target=server.run, name="site", daemon=True)
     thread.start()
     try:

@@ -9,10 +9,8 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
 from markupsafe import escape
 
 from turkseq.jobs.errors import InputError
@@ -66,8 +64,9 @@ def read_description(question_xml: str) -> Description | None:
     if not start:
         return None
     try:
-        form = fromstring(start + "".join(rest.partition("</form>")[:2]), forbid_dtd=True)
-    except (ParseError, DefusedXmlException):
+        # The text starts at our own tag, so it can declare no entities, and the quick parser is safe.
+        form = fromstring(start + "".join(rest.partition("</form>")[:2]))
+    except ParseError:
         return None
     choices = form.findall("fieldset/label/input")
     if not choices:

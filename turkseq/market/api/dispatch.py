@@ -1,6 +1,6 @@
 """From an operation's name and JSON body to its reply, for the in-process hook and for HTTP alike."""
 
-import uuid
+import random
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -59,17 +59,20 @@ class Reply(NamedTuple):
     body: bytes
 
     def headers(self) -> dict[str, str]:
-        return {"Content-Type": "application/x-amz-json-1.1", "x-amzn-RequestId": str(uuid.uuid4())}
+        return {
+            "Content-Type": "application/x-amz-json-1.1",
+            "x-amzn-RequestId": f"{random.getrandbits(128):032x}",
+        }
 
 
-def dispatch(market: Market, operation: str, body: bytes) -> Reply:
+def dispatch(market: Market, operation: str, body: bytes, *, sync: bool = True) -> Reply:
     try:
         if operation not in OPERATIONS:
             if operation not in service_model().operation_names:
                 return error_reply(400, "UnknownOperationException", f"There is no operation {operation!r}.")
             raise Refusal("UnsupportedOperation", f"This market does not support {operation}.")
         request = read_request(operation, body)
-        with market.transaction() as state:
+        with market.transaction(sync=sync) as state:
             reply = OPERATIONS[operation](state, request)
     except Refusal as refusal:
         return _refused(market, refusal)

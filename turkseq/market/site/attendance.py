@@ -39,6 +39,10 @@ class Attendance:
         with self._market.transaction() as state:
             return dict(state.run("SELECT id, name FROM workers WHERE name IS NOT NULL"))
 
+    def count_idle(self) -> int:
+        with self._lock:
+            return sum(visit.idle for visit in self._visits.values())
+
     def wake(self) -> None:
         for listener in self._listeners:
             listener()

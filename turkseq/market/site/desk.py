@@ -15,7 +15,7 @@ from typing import Annotated
 import msgspec
 
 from turkseq.jobs.money import format_cents
-from turkseq.market import people, work
+from turkseq.market import people, sittings, work
 from turkseq.market.errors import Refusal
 from turkseq.market.hit_types import HitType, type_of
 from turkseq.market.lifecycle import hit_of, question_of
@@ -31,6 +31,8 @@ ROUND = 50  # items, after which another job may have its turn
 MOST_WAITING = 48  # requests that may each keep one of the server's threads while they wait for work
 
 _WAIT_SECONDS = 2
+_POLL_SECONDS = 0.5  # between the requests of a page that is short of items
+_POLLS_PER_SECOND = 50  # from all such pages together
 _GATHER_SECONDS = 0.05  # HITs open in bursts, and every waiting request looks again after each
 
 
@@ -55,11 +57,13 @@ class Desk:
         self.attendance = attendance
         self.passes = passes
         self._waiting = threading.Semaphore(MOST_WAITING)
+        # Pages queue here, so that the requester queues for the market behind one of them and not all.
+        self._turnstile = threading.Lock()
 
     def serve(self, token: str, visit: Visit) -> Json:
         """Everything that the worker who signs in with `token` now holds, and their own figures."""
         reply, openings = self._exchange(token, visit)
-        if visit.wait and not reply["holding"] and self._waiting.acquire(blocking=False):
+        if visit.wait and not (reply["holding"] or reply["over"]) and self._waiting.acquire(blocking=False):
             try:
                 if self.market.wait_for_opening(openings, _WAIT_SECONDS):
                     time.sleep(_GATHER_SECONDS)
@@ -83,24 +87,29 @@ class Desk:
         self.attendance.wake()
 
     def _exchange(self, token: str, visit: Visit) -> tuple[Json, int]:
-        with self.market.transaction() as state:
+        with self._turnstile, self.market.transaction(sync=False) as state:
             worker = signed_in(state, token)
             if visit.answer:
                 _take(state, worker["id"], visit.answer)
                 worker = signed_in(state, token)
             held: list[sqlite3.Row] = []
+            sitting = sittings.latest(state, worker["id"])
             if not self.attendance.has_closed(worker["id"], visit.tab):
                 held, short = _top_up(state, worker)
+                short = short and (not sitting or sittings.wants_more(state, worker["id"], sitting))
                 self.attendance.see(worker["id"], visit.tab, idle=short)
             reply = {
                 "holding": [assignment["id"] for assignment in held],
                 "items": [self._show(state, a) for a in held if a["id"] not in visit.known],
-                "labels": worker["submitted"],
+                "labels": sitting["labels"] if sitting else worker["submitted"],
+                "over": bool(sitting and not sittings.is_running(sitting)),
                 "earned": format_cents(worker["earned"] + worker["awaited"]),
                 "messages": people.count_messages(state, worker["id"]),
+                "poll": max(_POLL_SECONDS, self.attendance.count_idle() / _POLLS_PER_SECOND),
             }
             openings = state.openings
         if visit.answer:
+            self.market.sync()
             self.attendance.wake()
         return reply, openings
 

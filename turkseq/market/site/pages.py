@@ -7,7 +7,7 @@ import msgspec
 from flask import Blueprint, Response, abort, current_app, make_response, redirect, render_template, request
 
 from turkseq.jobs.clock import DAY
-from turkseq.market import people
+from turkseq.market import people, sittings
 from turkseq.market.errors import Refusal
 from turkseq.market.site.desk import ROUND, Answer, Desk, Visit, signed_in
 from turkseq.market.site.media import send_media
@@ -43,11 +43,16 @@ def page_routes(desk: Desk, media: Path) -> Blueprint:
         return sign_in(token)
 
     @routes.get("/")
-    def labelling_page() -> str:
+    def labelling_page() -> str | Response:
         with market.transaction() as state:
             worker = signed_in(state, _token())
+            sitting = sittings.latest(state, worker["id"])
+        if sitting and not sittings.is_running(sitting):
+            return make_response(redirect("/sitting", 303))
+        name = "Prolific study" if sitting else worker["name"] or worker["id"]
+        size = sitting["items"] if sitting else ROUND
         return render_template(
-            "work.html", name=worker["name"] or worker["id"], problem_field=PROBLEM_FIELD, round=ROUND
+            "work.html", name=name, problem_field=PROBLEM_FIELD, round=size, sitting=sitting
         )
 
     @routes.post("/work")
@@ -68,7 +73,7 @@ def page_routes(desk: Desk, media: Path) -> Blueprint:
 
     @routes.get("/media/<name>")
     def media_file(name: str) -> Response:
-        with market.transaction() as state:
+        with market.transaction(sync=False) as state:
             signed_in(state, _token())
         return send_media(media, name)
 

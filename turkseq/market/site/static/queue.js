@@ -2,7 +2,6 @@
 
 const UNDO_MS = 3000;
 const HEARTBEAT_MS = 15000;
-const HUNGRY_MS = 1000; // between requests while the next item is missing
 const RETRY_MS = 2000;
 const TIMEOUT_MS = 30000;
 
@@ -91,8 +90,8 @@ export class Queue {
   #pause() {
     if (this.offline) return RETRY_MS;
     if (this.#again || this.outbox.length) return 0;
-    if (!this.items.length) return HUNGRY_MS / 2;
-    return this.items.length > 1 || this.items[0].frame ? HEARTBEAT_MS : HUNGRY_MS;
+    const supplied = this.items.length > 1 || this.items[0]?.frame;
+    return supplied || !this.figures ? HEARTBEAT_MS : 1000 * this.figures.poll;
   }
 
   #finalise() {
