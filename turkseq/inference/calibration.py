@@ -13,42 +13,52 @@ from turkseq.inference.votes import FloatArray, IntArray
 
 _CORRELATIONS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1.0])
 _FLOORS = np.array([0.002, 0.005, 0.01, 0.02, 0.04, 0.07, 0.11, 0.16, 0.23, 0.32, 0.45, 0.6, 0.8])
-_USUAL_CORRELATION, _CORRELATION_SPREAD = 0.3, 0.8  # of the log
-_FLOOR_PER_CORRELATION = 0.12  # a crowd that visibly errs together also does so unseen
+_USUAL_CORRELATION, _CORRELATION_SPREAD = 0.3, 0.8  # the spread is that of the log
+_SHARED_ERRORS = 0.3  # the share of a useful worker's errors that the whole crowd makes unseen
 _KNOWN_SPREAD = 0.8, 1.3  # how far known answers may be expected to move the logs of the two
-_MOST_VOTES = 5000
+_MOST_VOTES = 20_000
 _VOTE_WEIGHT = 0.3  # the votes of one task predict each other, so they are not separate tests
+_MOST_WEIGHT = 1500
+_B = 0.0
+_POW = 2
 
 
-def from_votes(held_out: HeldOut) -> tuple[float, float]:
-    """The correlation with which a task's other votes best predict each vote, and its floor."""
+def estimate(held_out: HeldOut, scores: FloatArray, dirichlet: FloatArray) -> tuple[float, float]:
+    """The correlation and the floor. Known answers refine what the votes alone suggest."""
+    evidence = held_out.evidence
+    correlation = _correlation(held_out)
+    floor = (_SHARED_ERRORS + _B * correlation) * _unreliability(dirichlet, evidence.checked)
+    tests = np.flatnonzero((evidence.known >= 0) & ((evidence.per_task > 0) | evidence.has_prior))
+    if not len(tests):
+        return correlation, floor
+    return _refined(scores[tests], evidence.per_task[tests], evidence.known[tests], correlation, floor)
+
+
+def _correlation(held_out: HeldOut) -> float:
+    """The posterior mean, by how well each vote is predicted from the tempered rest of its task."""
     evidence = held_out.evidence
     tasks = np.flatnonzero(evidence.per_task > 2)
-    stride = 1 + int(evidence.per_task[tasks].sum()) // (4 * _MOST_VOTES)
     sampled = np.zeros(evidence.votes.n_tasks, dtype=bool)
-    sampled[tasks[::stride]] = True
-    which = np.flatnonzero(sampled[evidence.votes.task])
-    which = which[np.argsort(evidence.votes.task[which], kind="stable")]
-    task = evidence.votes.task[which]
-    scores, likelihood = held_out.without(which)
-    others = evidence.per_task[task, None] - 1
-    if evidence.in_order:
-        # Later votes were bought because of this one, so only the earlier ones may predict it.
-        last = np.searchsorted(task, task, side="right") - 1
-        running = np.cumsum(log(likelihood), axis=0)
-        scores -= running[last] - running
-        others -= (last - np.arange(len(task)))[:, None]
-    fits = np.array([log_predictive(scores / overcount(others, c), likelihood).sum() for c in _CORRELATIONS])
-    fits *= _VOTE_WEIGHT * min(1, _MOST_VOTES / max(1, len(which)))
+    sampled[tasks[:: 1 + int(evidence.per_task[tasks].sum()) // _MOST_VOTES]] = True
+    _, scores, likelihood, others = held_out.predictors(sampled)
+    fits = np.array(
+        [log_predictive(scores / overcount(others, c)[:, None], likelihood).sum() for c in _CORRELATIONS]
+    )
+    fits *= min(_VOTE_WEIGHT, _MOST_WEIGHT / max(1, len(others)))
     belief = softmax((fits + _near(_CORRELATIONS, _USUAL_CORRELATION, _CORRELATION_SPREAD))[None])[0]
-    correlation = float(belief @ _CORRELATIONS)
-    return correlation, correlation * _FLOOR_PER_CORRELATION
+    return float(belief @ _CORRELATIONS)
 
 
-def from_known(
+def _unreliability(dirichlet: FloatArray, checked: FloatArray) -> float:
+    """1 less the skill of the workers who decide the labels. Guessers decide none."""
+    chance = 1 / dirichlet.shape[1]
+    skill = ((np.einsum("wkk->w", dirichlet) / dirichlet.sum(axis=(1, 2)) - chance) / (1 - chance)).clip(0.01)
+    return float(1 - np.average(skill, weights=np.append(checked, 1) * skill**_POW))
+
+
+def _refined(
     scores: FloatArray, n_votes: IntArray, truth: IntArray, correlation: float, floor: float
 ) -> tuple[float, float]:
-    """The posterior mean of both, given the scores of tasks with known answers and a first estimate."""
     right = scores.argmax(axis=1) == truth
     fits = np.empty((len(_CORRELATIONS), len(_FLOORS)))
     for row, candidate in enumerate(_CORRELATIONS):
@@ -62,4 +72,4 @@ def from_known(
 
 
 def _near(grid: FloatArray, centre: float, spread: float) -> FloatArray:
-    return -0.5 * (np.log(grid / centre) / spread) ** 2
+    return -0.5 * (log(grid / max(centre, 1e-6)) / spread) ** 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from turkseq.inference.numerics import log, normalised, softmax
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
@@ -75,7 +75,7 @@ class Evidence:
 
     def count(self, posterior: FloatArray) -> FloatArray:
         """How often each worker is expected to have given each label in each state."""
-        counts: FloatArray = self._faded.T @ posterior
+        counts: FloatArray = self._counter @ posterior
         return counts.reshape(self.votes.n_workers + 1, self.votes.n_classes, -1)
 
     def score(self, table: FloatArray) -> FloatArray:
@@ -114,8 +114,8 @@ class Evidence:
         return self._matrix(np.ones(len(self.votes)))
 
     @cached_property
-    def _faded(self) -> csr_array:
-        return self._cast if self.half_life is None else self._matrix(self.freshness)
+    def _counter(self) -> csc_array:
+        return (self._cast if self.half_life is None else self._matrix(self.freshness)).T
 
     def _matrix(self, weights: FloatArray) -> csr_array:
         votes = self.votes

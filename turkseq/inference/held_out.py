@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from turkseq.inference.evidence import Evidence
-from turkseq.inference.numerics import log, row_max, softmax
+from turkseq.inference.numerics import log, softmax
 from turkseq.inference.pooled import Fit
-from turkseq.inference.votes import FloatArray, IntArray
+from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 
 _CHUNK_CELLS = 200_000
 
@@ -40,15 +40,27 @@ class HeldOut:
         cells = self._cells.take(evidence.cell[which], axis=0)
         return (cells - own) / (self._totals.take(evidence.votes.worker[which], axis=0) - own)
 
-    def log_evidence(self) -> FloatArray:
-        """The log probability of each task's votes."""
-        top = row_max(self.scores)
-        return top + log(np.exp(self.scores - top[:, None]).sum(axis=1))
-
     def without(self, which: IntArray | slice) -> tuple[FloatArray, FloatArray]:
         """For each of these votes, its task's scores had it not been cast, and its likelihood."""
         likelihood = self.likelihood(which)
         return self.scores.take(self.evidence.votes.task[which], axis=0) - log(likelihood), likelihood
+
+    def predictors(self, tasks: BoolArray) -> tuple[IntArray, FloatArray, FloatArray, IntArray]:
+        """For each vote on these tasks: the task, the scores to predict it from, its likelihood, and how
+        many votes those scores rest on."""
+        evidence = self.evidence
+        which = np.flatnonzero(tasks[evidence.votes.task])
+        which = which[np.argsort(evidence.votes.task[which], kind="stable")]
+        task = evidence.votes.task[which]
+        scores, likelihood = self.without(which)
+        others = evidence.per_task[task] - 1
+        if evidence.in_order:
+            # Later votes were bought because of this one, so only the earlier ones may predict it.
+            last = np.searchsorted(task, task, side="right") - 1
+            running = np.cumsum(log(likelihood), axis=0)
+            scores -= running[last] - running
+            others -= last - np.arange(len(task))
+        return task, scores, likelihood, others
 
 
 def log_predictive(scores: FloatArray, likelihood: FloatArray) -> FloatArray:

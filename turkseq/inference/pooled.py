@@ -29,8 +29,8 @@ _SHARE = 5.0  # tasks, per class
 _MIX_UP_POWER = 0.5  # taken in full, a shared mix-up can grow until one class swallows another
 _COLD_ITERATIONS, _WARM_ITERATIONS = 30, 4
 _TOLERANCE = 3e-4
-_ANCHOR = 0.0
-_OPENING = 2
+_ANCHOR = 0.3
+OPENING_ITERATIONS = 2  # vote shares take a lone vote for right, so the first iterations leave it out
 
 
 @dataclass
@@ -41,6 +41,12 @@ class Fit:
     counted: FloatArray  # (tasks, states): what each task added to the Dirichlets
     log_prior: FloatArray  # (tasks, states), or (states,) when all share it
     posterior: FloatArray
+
+    def classifier_lift(self) -> FloatArray:
+        """What a classifier adds to the log of the classes' shares."""
+        if self.log_prior.ndim == 1:
+            return np.zeros_like(self.log_prior)
+        return self.log_prior - log(np.exp(self.log_prior).mean(axis=0))
 
 
 class Crowd:
@@ -93,7 +99,7 @@ def fit(evidence: Evidence, crowd: Crowd, start: FloatArray | None) -> Fit:
     informed = ((evidence.per_task > 0) | (evidence.known >= 0)).astype(np.float64)
     for iteration in range(_COLD_ITERATIONS if start is None else _WARM_ITERATIONS):
         counted = posterior
-        if start is None and iteration < _OPENING:
+        if start is None and iteration < OPENING_ITERATIONS:
             counted = posterior * evidence.corroborated[:, None]
         dirichlet = crowd.dirichlet(evidence.count(counted))
         log_prior = classifier.log_prior(
@@ -102,7 +108,7 @@ def fit(evidence: Evidence, crowd: Crowd, start: FloatArray | None) -> Fit:
         scores = evidence.score(log_likelihood(dirichlet))
         scores += log_prior
         posterior, previous = evidence.posterior(scores), posterior
-        if (start is not None or iteration > _OPENING) and settled(previous, posterior, _TOLERANCE):
+        if (start is not None or iteration > OPENING_ITERATIONS) and settled(previous, posterior, _TOLERANCE):
             break
     return Fit(dirichlet, counted, log_prior, posterior)
 

@@ -16,7 +16,7 @@ _PILOT_TASKS, _PILOT_DEPTH = 30, 3
 _PILOT_SHARE = 0.25  # of the labels beyond each task's first
 _EARLY_SHARE = 0.6  # of those labels, the most to spend while some tasks still have none
 _TIGHT = 1.5  # labels per task under which first labels come before everything but the pilot
-_OPTIMISM = 1.0  # standard errors added to a worker's skill, so that the little known get tried
+_OPTIMISM = 0.5  # standard errors added to a worker's skill, so that the little known get tried
 _RELUCTANCE = 0.25  # the power of the acceptance bound in a worker's merit
 _SLACK = 0.7  # when a worker declines, the next is asked if worth this share of the round's last order
 _SHORTLIST = 3  # tasks weighed against every worker, per label to order
@@ -137,7 +137,7 @@ def _luxuries(round: Round) -> tuple[int, float]:
     """Labels beyond each task's first: how many have been ordered, and how many the budget allows in all."""
     spent = int(np.maximum(round.have[~round.known] - 1, 0).sum())
     left = round.situation.labels_left
-    return spent, np.inf if left is None else spent + left - int(round.owed.sum())
+    return spent, np.inf if left is None else spent + left - round.reserved
 
 
 def _pilot(round: Round, among: BoolArray) -> list[Order]:

@@ -53,6 +53,12 @@ class Round:
         return self.unheard & (self.situation.pending == 0) & (self.situation.headroom > 0)
 
     @cached_property
+    def reserved(self) -> int:
+        """Labels kept back for first votes, those that wait for a worker who can give one included."""
+        waiting = self.unheard & (self.situation.pending > 0) & (self.situation.headroom == 0)
+        return int(self.owed.sum() + waiting.sum())
+
+    @cached_property
     def acceptance(self) -> FloatArray:
         return acceptance_bound(self.situation.taken, self.situation.offers)
 
@@ -94,7 +100,7 @@ class Round:
         """Cuts orders down to the room, the headroom and the budget, sparing every first label's money."""
         room, left = self.situation.room, self.situation.labels_left
         room = room if left is None else min(room, left)
-        luxuries = room if left is None else max(0, left - int(self.owed.sum()))
+        luxuries = room if left is None else max(0, left - self.reserved)
         kept = []
         for order in orders:
             first = int(self.owed[order.task])
