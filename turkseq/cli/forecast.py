@@ -1,0 +1,103 @@
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from turkseq.cli._options import home_option, settings_from
+from turkseq.cli._output import json_option, print_json, print_table, progress_bar, say
+from turkseq.jobs.money import format_cents, parse_cents
+from turkseq.jobs.settings import Settings
+from turkseq.mturk.fees import fees_of
+from turkseq.store.jobs import Job
+from turkseq.store.store import Store
+
+if TYPE_CHECKING:
+    from turkseq.results.forecast import Forecast, Range
+
+_CAVEATS = {
+    "assumed workers": "It is too early to know this crowd, so poor to good ones are assumed.",
+    "this job's workers": "No model sees the mistakes that a whole crowd shares; `turkseq audit` does.",
+    "an audit": "Accuracy rests on the latest audit.",
+    "known answers": "Every item has a known answer.",
+}
+
+
+@click.command("forecast")
+@click.argument("job")
+@click.option("--budget", metavar="AMOUNT", help="Forecast for another total budget. Nothing is changed.")
+@home_option
+@json_option
+def command(job: str, budget: str | None, home: str | None, as_json: bool) -> None:
+    """Estimate what the budget will buy, what 20% more would add, and when the job ends.
+
+    \b
+    Example:
+      turkseq forecast reviews --budget 200.00
+    """
+    from turkseq.results.evidence import reading
+    from turkseq.results.forecast import Range, forecast
+
+    settings = settings_from(home)
+    with (
+        Store.open(settings.home) as store,
+        reading(store, job) as evidence,
+        progress_bar("Simulating") as bar,
+    ):
+        if budget is not None:
+            supposed = replace(evidence.job, budget=parse_cents(budget, "--budget"), state="active")
+            evidence = replace(evidence, job=supposed)
+        cost = _label_cost(evidence.job, settings)
+        found = forecast(store, evidence, cost, time.time(), bar)
+    spend = Range(
+        *(evidence.job.paid + evidence.job.owed + (n - evidence.job.labels) * cost for n in found.labels)
+    )
+    if as_json:
+        figures = {
+            key: value._asdict() if isinstance(value, Range) else value for key, value in vars(found).items()
+        }
+        print_json({"job": job, **figures, "spend": {k: format_cents(v) for k, v in spend._asdict().items()}})
+    else:
+        _show(evidence.job, found, spend, cost)
+
+
+def _label_cost(job: Job, settings: Settings) -> int:
+    """What labels have cost so far, or else the reward and its fee."""
+    spent = round((job.paid + job.owed) / max(1, job.labels))
+    return spent or job.spec.reward + fees_of(settings).reserved(job.spec.reward)
+
+
+def _show(job: Job, found: "Forecast", spend: "Range", cost: int) -> None:
+    more = (
+        f"{format_cents((found.extra_labels or 0) * cost)} {job.spec.currency}"
+        if cost
+        else f"{found.extra_labels} labels"
+    )
+    lines: list[tuple[str, Range | None, Callable[[float], str]]] = [
+        ("labels bought", found.labels, "{:,.0f}".format),
+        (f"spend, {job.spec.currency}", spend if cost else None, lambda cents: format_cents(round(cents))),
+        ("accuracy", found.accuracy, "{:.0%}".format),
+        (f"with 20% more ({more})", found.gain, lambda gain: f"{100 * gain:+.1f} points"),
+        ("time left", found.hours_left if job.state != "done" else None, _duration),
+    ]
+    print_table(
+        [f"{job.name}, at its end", "likely", "90% range"],
+        (
+            [name, text(span.likely), f"{text(span.low)} to {text(span.high)}"]
+            for name, span, text in lines
+            if span
+        ),
+    )
+    say()
+    if found.items_labelled < found.items:
+        say(f"Only about {found.items_labelled:,} of {found.items:,} items get a label.")
+    say(_CAVEATS[found.basis])
+    if found.hours_left is None:
+        say("The time left can be told once answers are coming in.")
+
+
+def _duration(hours: float) -> str:
+    if hours < 1.5:
+        return f"{hours * 60:.0f} min"
+    return f"{hours:.0f} h" if hours < 48 else f"{hours / 24:.0f} days"
