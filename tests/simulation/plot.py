@@ -43,6 +43,7 @@ class Plot:
     crash_chance: float = 0.0  # per point
     crash_at: int | None = None  # a point's number
     restore_chance: float = 0.0  # per cycle
+    write_trouble: float = 0.0  # the chance of a further mishap on each call that changes a HIT
     late_chance: float = 0.0  # that a request times out and takes effect afterwards
     call_seconds: float = 0.05
     from_cron: bool = False  # each cycle is a new process
@@ -83,8 +84,9 @@ def draw_plot(seed: int) -> Plot:
         troubled_cycles=rng.randint(3, 24),
         events=events,
         event_chance=rng.uniform(0.1, 0.6),
-        crash_chance=sometimes(0.7, rng.uniform(0, 0.06)),
+        crash_chance=sometimes(0.7, rng.uniform(0.01, 0.1)),
         restore_chance=sometimes(0.3, 0.15),
+        write_trouble=sometimes(0.6, rng.uniform(0.1, 0.5)),
         late_chance=sometimes(0.4 if lag else 0, 0.05),
         call_seconds=rng.choice((0.05, 0.05, 1, 15)),
         from_cron=rng.random() < 0.1,

@@ -37,6 +37,7 @@ from turkseq.store.store import Store
 
 CALM_CYCLES = 150  # within which every job must end
 DISK_FULL = "database or disk is full"
+_WRITES = ("CreateHITWith", "CreateAdditional", "Update", "Approve")
 _LATEST_LANDING = 20  # seconds; with the listings' own lag, still under the 90 that the daemon allows
 
 
@@ -232,6 +233,8 @@ class Simulation(World):
         if self._outage_calls:
             self._outage_calls -= 1
             return self.rng.choice(("unreachable", "failed", "throttled", "reply_lost"))
+        if operation.startswith(_WRITES) and self.rng.random() < self.plot.write_trouble:
+            return self.rng.choice(("reply_lost", "failed_after_write", "failed"))
         return None
 
     # Events

@@ -111,7 +111,5 @@ def _write_off(settings: Settings) -> int:
             except WrongAccount:
                 lost = True
             if not lost:
-                raise InputError(
-                    "the marketplace still has this state folder's HITs; nothing was written off"
-                )
+                raise InputError("the marketplace has not lost these HITs; nothing was written off")
             return write_off(ctx)

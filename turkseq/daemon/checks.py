@@ -101,9 +101,7 @@ def check_balance(ctx: Context) -> str:
     left = {job.id: max(0, (job.budget or 0) - job.committed) for job in buying}
     for job in buying:
         if balance < ctx.slot_cost(job) <= left[job.id]:
-            raise TurkseqError(
-                f"{format_cents(balance)} does not cover one label of job {job.name}; add funds"
-            )
+            raise TurkseqError(f"{format_cents(balance)} buys no label of job {job.name}; add funds")
     return f"{format_cents(balance)}; active jobs may reserve {format_cents(sum(left.values()))} more"
 
 

@@ -32,9 +32,7 @@ class _Collector:
         yield Gauge("turkseq_healthy", "1 when `status --check` finds nothing wrong", healthy)
         finished = service.pulse.cycle_finished_at or 0
         yield Gauge("turkseq_last_cycle_timestamp_seconds", "When a cycle last ran to its end", finished)
-        yield Gauge(
-            "turkseq_last_cycle_duration_seconds", "How long the last cycle took", service.cycle_seconds
-        )
+        yield Gauge("turkseq_last_cycle_duration_seconds", "The last cycle's length", service.cycle_seconds)
         calls = Counter("turkseq_api_calls", "Calls to the marketplace", labels=["operation", "outcome"])
         for key, count in dict(ctx.gateway.calls).items():
             calls.add_metric(key, count)

@@ -66,7 +66,7 @@ class RemoteHit:
     @property
     def most_submitted(self) -> int:
         """No counter holds submitted work, and `available` may read 0 after expiry: this is a ceiling."""
-        return self.slots - self.pending - self.available
+        return max(self.completed, self.slots - self.pending - self.available)
 
 
 class Assignment(NamedTuple):

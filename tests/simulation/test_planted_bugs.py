@@ -1,0 +1,67 @@
+"""The audit is worth something only if it can fail. Each bug here must be caught, for the right reason."""
+
+import random
+
+import pytest
+
+from tests.simulation.simulation import Simulation
+from turkseq.daemon import collect, intents
+from turkseq.daemon.context import Context
+from turkseq.mturk.fees import Fees
+from turkseq.mturk.gateway import Gateway
+from turkseq.store.jobs import Job
+
+
+def a_new_token_for_each_try(patch):
+    create = Gateway.create_hit
+    patch(Gateway, "create_hit", lambda *given: create(*given[:-1], str(random.random())))
+
+
+def a_budget_one_label_too_large(patch):
+    left = Job.labels_left
+    patch(Job, "labels_left", lambda job, cost: None if left(job, cost) is None else left(job, cost) + 1)
+
+
+def no_fee_reserved(patch):
+    patch(Context, "slot_cost", lambda _, job: job.spec.reward)
+
+
+def fees_rounded_up_by_ledger_and_market_alike(patch):
+    patch(Fees, "charged", lambda fees, amount, **_: fees.reserved(amount))
+
+
+def approvals_never_sent(patch):
+    patch(Gateway, "approve", lambda *_: True)
+
+
+def answers_filed_under_the_wrong_class(patch):
+    read = collect.read_choice
+    patch(collect, "read_choice", lambda *given: read(*given)._replace(label=0))
+
+
+def a_restored_copy_buys_at_once(patch):
+    patch(intents, "is_behind", lambda _: False)
+    patch("turkseq.daemon.adopt.Adoption.catch_up", lambda _: None)
+
+
+def intents_never_followed_up(patch):
+    patch("turkseq.daemon.cycle.recover", lambda *_: None)
+
+
+BUGS = {
+    a_new_token_for_each_try: "unreserved|over budget|bought twice",
+    a_budget_one_label_too_large: "over budget",
+    no_fee_reserved: "unreserved|over budget",
+    fees_rounded_up_by_ledger_and_market_alike: "other fees",
+    approvals_never_sent: "unpaid work",
+    answers_filed_under_the_wrong_class: "misfiled answer",
+    a_restored_copy_buys_at_once: "over budget|not ended",
+    intents_never_followed_up: "not ended",
+}
+
+
+@pytest.mark.parametrize("plant", BUGS, ids=lambda plant: plant.__name__)
+def test_the_audit_catches(plant, monkeypatch):
+    plant(monkeypatch.setattr)
+    with pytest.raises(AssertionError, match=BUGS[plant]):
+        [Simulation.of(seed).play() for seed in range(100)]
