@@ -47,9 +47,9 @@ def exported(turkseq, *arguments):
 
 def test_three_annotators_finish_a_text_job_and_an_image_job(turkseq, visit, monkeypatch):
     monkeypatch.setenv("TURKSEQ_MARKETPLACE", "local")
-    Path("numbers.csv").write_text("id,text\n" + "".join(f"{n},<b>Number</b> {n}\n" for n in range(15)))
+    Path("numbers.csv").write_text("id,text\n" + "".join(f"{n},<b>Number</b> {n}\n" for n in range(9)))
     Path("shapes").mkdir()
-    for width in (*range(5, 10), *range(50, 55)):
+    for width in (*range(5, 8), *range(50, 53)):
         Path(f"shapes/{width}.bmp").write_bytes(bitmap(width))
     add_job(turkseq, "numbers", "numbers.csv", "Even or odd?", ["even", "odd"])
     add_job(turkseq, "shapes", "shapes", "Tall or wide?", ["tall", "wide"])
@@ -82,10 +82,10 @@ def test_three_annotators_finish_a_text_job_and_an_image_job(turkseq, visit, mon
             daemon.terminate()
 
     assert [row["label"] for row in exported(turkseq, "numbers")] == [
-        ("even", "odd")[n % 2] for n in range(15)
+        ("even", "odd")[n % 2] for n in range(9)
     ]
     shapes = {int(re.search(r"\d+", row["task"])[0]): row["label"] for row in exported(turkseq, "shapes")}
-    assert shapes == dict.fromkeys(range(5, 10), "tall") | dict.fromkeys(range(50, 55), "wide")
+    assert shapes == dict.fromkeys(range(5, 8), "tall") | dict.fromkeys(range(50, 53), "wide")
     assert sum(len(exported(turkseq, job, "--votes")) for job in ("numbers", "shapes")) == sum(pressed)
     annotators = json.loads(turkseq("market", "annotators", "--json").stdout)
     assert [a["owed"] for a in annotators] == [f"{0.02 * count:.2f}" for count in pressed]

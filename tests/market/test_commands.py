@@ -4,6 +4,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import closing, contextmanager
+from decimal import Decimal
 
 import pytest
 import urllib3
@@ -37,6 +38,30 @@ def test_serve_answers_boto3_with_simulated_workers_and_stops_cleanly(turkseq):
         assert client.list_assignments_for_hit(HITId=hit)["NumResults"] == 3
         process.terminate()
         assert process.wait(30) == 0
+
+
+def test_the_daemon_finishes_a_job_against_a_served_market(turkseq, monkeypatch, tmp_path):
+    (tmp_path / "items.csv").write_text("text\n" + "".join(f"item {n}\n" for n in range(20)))
+    (tmp_path / "job.toml").write_text(
+        'name = "j"\nitems = "items.csv"\nquestion = "?"\nclasses = ["a", "b"]\n'
+        'reward = "0.05"\nbudget = "3.00"'
+    )
+    with server(turkseq, "--fees", "amazon", "--simulate", "20") as (_, client):
+        keys = dict(line.split("=") for line in turkseq("market", "keys").output.split())
+        daemon = {
+            "MARKETPLACE": client.meta.endpoint_url,
+            "HOME": "daemon",
+            "POLL_SECONDS": "0.2",
+            "LAG_SECONDS": "0",
+        }
+        for name, value in (keys | {f"TURKSEQ_{name}": value for name, value in daemon.items()}).items():
+            monkeypatch.setenv(name, value)
+        turkseq("add", "job.toml")
+        run = [sys.executable, "-m", "turkseq", "run", "--until-done", "--json"]
+        (job,) = json.loads(subprocess.check_output(run, timeout=100))["jobs"]
+        left = Decimal(client.get_account_balance()["AvailableBalance"])
+    assert (job["state"], job["open_hits"]) == ("done", 0)
+    assert Decimal("1.20") <= Decimal(job["paid"]) == 10000 - left <= 3
 
 
 def test_an_acknowledged_answer_survives_a_kill(turkseq):
