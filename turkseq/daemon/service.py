@@ -22,9 +22,15 @@ from turkseq.store.health import Pulse, note_problem, write_pulse
 
 _LONGEST_BACK_OFF = 15 * 60
 _WAKE_GAP = 0.2  # between cycles that wake-ups start, so that the worker site gets its share of the process
+_PING_GAP = 1.0
 _PULSE_GAP = 10.0
 
 _Event = Literal["wake", "finished", "stop"]
+
+
+def wait_after(failures: int, poll: float) -> float:
+    """The seconds until the next cycle, when this many in a row have failed."""
+    return max(poll, min(poll * 2.0 ** min(failures, 20), _LONGEST_BACK_OFF))
 
 
 def _describe(error: Exception) -> str:
@@ -44,7 +50,7 @@ class Service:
         self._stopping = False
         self._fatal = False  # only the operator can help
         self._busy = False
-        self._failures = 0
+        self.failures = 0
         self._pinged_at = 0.0
         daemon.ctx.on_progress = self._progress
 
@@ -59,18 +65,18 @@ class Service:
             expected = isinstance(error, TurkseqError | sqlite3.DatabaseError)
             self.pulse.error = _describe(error)
             self._fatal = isinstance(error, WrongAccount) or is_damage(error)
-            self._failures += 1
+            self.failures += 1
             log.error("cycle failed", message=self.pulse.error, exc_info=not expected)
         else:
             self.pulse.error = errors[-1] if errors else None
             self.pulse.cycle_finished_at = time.time()
-            self._failures = 0
+            self.failures = 0
         self.cycle_seconds = time.monotonic() - started
         notify(f"STATUS={(self.pulse.error or 'The last cycle went well').splitlines()[0]}")
         with suppress(sqlite3.DatabaseError), store.transaction():  # a full disk is in the log already
             self.pulse.at = time.time()
             write_pulse(store, self.pulse)
-            if self._failures and self.pulse.error:
+            if self.failures and self.pulse.error:
                 note_problem(store, self.pulse.error, self.pulse.at)
 
     def run(self, *, until_done: bool) -> None:
@@ -102,12 +108,16 @@ class Service:
         if self._fatal:
             raise TurkseqError(self.pulse.error)
 
+    def stop(self) -> None:
+        """Safe to call from any thread, and from a signal handler."""
+        self._events.put("stop")
+
     def _scheduled(self, until_done: bool) -> None:
         self._busy = True
         try:
             self.once()
-            if self._fatal or (until_done and not self._failures and self.daemon.all_done):
-                self._events.put("stop")
+            if self._fatal or (until_done and not self.failures and self.daemon.all_done):
+                self.stop()
         finally:
             self._busy = False
 
@@ -126,7 +136,7 @@ class Service:
             woken |= event == "wake"
             if event == "finished":
                 finished = now
-                due = now + max(poll, min(poll * 2 ** min(self._failures, 20), _LONGEST_BACK_OFF))
+                due = now + wait_after(self.failures, poll)
                 start_in(due - now)
             if self._busy:
                 continue  # the cycle feeds the watchdog itself, so a hung one is noticed
@@ -135,7 +145,7 @@ class Service:
                 edits, before = self._edits(), edits
                 woken |= edits != before
             # The scheduler goes by the wall clock, which may have been set back.
-            if (woken and not self._failures) or now > due + 1:
+            if (woken and not self.failures) or now > due + 1:
                 woken, due = False, max(now, min(due, finished + _WAKE_GAP))
                 start_in(due - now)
 
@@ -144,7 +154,7 @@ class Service:
         return int(self.daemon.ctx.store.value("PRAGMA data_version"))
 
     def _ping(self) -> None:
-        if time.monotonic() - self._pinged_at >= 1:
+        if time.monotonic() - self._pinged_at >= _PING_GAP:
             self._pinged_at = time.monotonic()
             notify("WATCHDOG=1")
 
@@ -159,7 +169,7 @@ class Service:
     @contextmanager
     def _signals(self) -> Iterator[None]:
         numbers = (signal.SIGTERM, signal.SIGINT)
-        previous = [signal.signal(number, lambda *_: self._events.put("stop")) for number in numbers]
+        previous = [signal.signal(number, lambda *_: self.stop()) for number in numbers]
         try:
             yield
         finally:

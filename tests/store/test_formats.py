@@ -1,0 +1,48 @@
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.daemon.crowds import assert_settled
+from tests.store.formats import CURRENT, FIXTURES, load_job, unpack
+from turkseq.replay.world import World
+
+HOME = Path("home")
+
+
+def schema(path):
+    with closing(sqlite3.connect(path)) as connection:
+        rows = connection.execute("SELECT name, coalesce(sql, '') FROM sqlite_schema")
+        return {name: re.sub("--.*", "", sql).split() for name, sql in rows}
+
+
+def test_the_schema_has_not_changed_without_a_new_format():
+    """A change takes a new migration; then save its fixture with `python -m tests.store.formats`."""
+    unpack(CURRENT, HOME)
+    with World(home=Path("fresh")):
+        for name in ("state.db", "market.db"):
+            assert schema(HOME / name) == schema(Path("fresh", name))
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+def test_a_job_left_half_done_in_any_format_runs_to_its_end(fixture):
+    unpack(fixture, HOME)
+    with World(home=HOME) as world:
+        world.clock.advance(3600)
+        job = load_job(world)
+        assert 0 < job.labels < 6
+        world.run()
+        assert world.job(job).labels == 6
+        assert_settled(world, job)
+
+
+@pytest.mark.parametrize("name", ["state.db", "market.db"])
+def test_a_newer_format_is_refused_and_left_as_it_is(turkseq, name):
+    unpack(CURRENT, HOME)
+    with closing(sqlite3.connect(HOME / name)) as connection:
+        connection.execute("PRAGMA user_version = 99")
+    before = (HOME / name).read_bytes()
+    assert "newer turkseq" in turkseq("run", "--once", "--marketplace", "local", code=1).stderr
+    assert (HOME / name).read_bytes() == before
