@@ -29,7 +29,7 @@ def forecast_from(table, spec, bought):
     with Store(None) as store:
         job = add_job(store, spec, [Item(task, {}) for task in table.tasks], 0, history)
         evidence = load_evidence(store, replace(job, labels=len(bought)))
-        return forecast(store, evidence, 0, 0, lambda done, total: None)
+        return forecast(store, evidence, spec.max_labels - len(bought), 0, lambda done, total: None)
 
 
 def trials(folder, per_task):

@@ -50,6 +50,19 @@ def test_mturk_batch_results():
     assert "1 assignment that had been rejected" in votes.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [
+        ("Answer.tone.good,Answer.tone.bad", "true,false", "FALSE,TRUE"),
+        ("Answer.taskAnswers", '[{"tone":{"label":"good"}}]', '[{"tone":{"label":"bad"}}]'),
+        ("Answer.taskAnswers", '[{"tone":{"good":true}}]', '[{"tone":{"bad":true}}]'),
+    ],
+)
+def test_the_ways_in_which_crowd_forms_write_a_class(header, good, bad):
+    votes = read_votes(saved(f"HITId,WorkerId,{header}\nH1,A1,{good}\nH2,A1,{bad}\n"))
+    assert triples(votes) == [("H1", "A1", "good"), ("H2", "A1", "bad")]
+
+
 def test_turkle_results_keep_the_requesters_own_ids():
     text = "HITId,WorkerId,Input.id,Answer.tone,Turkle.Username\n41,3,r1,good,u3\n42,3,r2,bad,u3\n"
     assert triples(read_votes(saved(text))) == [("r1", "3", "good"), ("r2", "3", "bad")]
@@ -61,7 +74,7 @@ def test_turkle_results_keep_the_requesters_own_ids():
         ("task,worker,label\na,w,x\nb,,x\n", "row 3: 'worker' is empty"),
         ("a,w,x\nb,w,x\n", "no column 'task'"),
         ("task,worker,label\na,w,\n", "no votes"),
-        ("HITId,WorkerId,Answer.a,Answer.b\n1,w,x,y\n", "several answer columns"),
+        ("HITId,WorkerId,Answer.a,Answer.b\n1,w,x,y\n", "several answers"),
         ("task,worker,label\n" + "".join(f"{n},w,{n}\n" for n in range(1001)), "1,001 different labels"),
     ],
     ids=range(5),

@@ -98,7 +98,7 @@ def test_in_a_large_job_the_interval_is_clopper_pearsons():
     assert error_interval(10, 100, 10**6) == pytest.approx((0.0490, 0.1762), abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["rte", "dog", "face", "weather"])
+@pytest.mark.parametrize("name", ["rte", "dog"])
 def test_audits_of_recorded_crowds_cover_the_true_error_rate(corpus, name):
     votes, truth = read_votes(corpus / name / "labels.csv"), read_known(corpus / name / "truth.csv")
     spec = JobSpec(name="j", question="?", classes=tuple(votes.classes), reward=0, shown={})

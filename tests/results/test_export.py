@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.prolific.world import Participant, ProlificWorld, once_each
 from turkseq.inference import Votes
 from turkseq.results.figures import agreement
 
@@ -28,6 +29,18 @@ def test_results_votes_and_payments_agree_with_each_other_and_the_ledger(turkseq
     assert sum(float(row["earned"]) + float(row["fees"]) for row in payments) == pytest.approx(
         float(job["paid"])
     )
+
+
+def test_a_prolific_jobs_costs_come_from_its_sittings(turkseq, rows):
+    with ProlificWorld(home=Path("home")) as world:
+        job = world.load(once_each(at_once=1), 20, Participant())
+        world.until(lambda: world.job(job).paid == 560)
+    turkseq("export", job.name, "-o", "results.csv")
+    assert {row["cost"] for row in rows("results.csv")} == {"0.28"}
+    turkseq("export", job.name, "--payments", "-o", "payments.csv")
+    assert [(row["earned"], row["approved"], row["fees"]) for row in rows("payments.csv")] == [
+        ("4", "4", "1.6")
+    ]
 
 
 def test_the_report_is_one_inert_page(turkseq, finished):

@@ -8,12 +8,14 @@ from turkseq.replay.crowd import Habit
 from turkseq.replay.demo import answers_of
 from turkseq.replay.world import World
 from turkseq.results import forecast as forecasting
+from turkseq.results import rehearsal
 from turkseq.results.evidence import load_evidence
 
 
 @pytest.fixture(autouse=True)
 def few_runs(monkeypatch):
     monkeypatch.setattr(forecasting, "_RUNS", 2)
+    monkeypatch.setattr(rehearsal, "_TASKS", 120)
 
 
 def test_before_the_first_label(turkseq):
@@ -37,9 +39,9 @@ def test_half_way_the_ranges_hold_the_end():
         job = world.add(spec, answers_of(np.full(10, 0.7), truth, 3, rng), [Habit(pace=1)] * 10)
         while world.job(job).labels < 300:
             world.step()
-        now = world.clock()
+        now, left = world.clock(), 500 - world.job(job).labels
         found = forecasting.forecast(
-            world.store, load_evidence(world.store, world.job(job)), 6, now, lambda *_: None
+            world.store, load_evidence(world.store, world.job(job)), left, now, lambda *_: None
         )
         world.run()
         end = load_evidence(world.store, world.job(job))

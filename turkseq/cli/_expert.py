@@ -17,10 +17,10 @@ sheet_option = click.option(
     "-o",
     "--output",
     type=click.Path(path_type=Path),
-    help="Write a sheet for the expert: .xlsx, .csv or .jsonl.",
+    help="Write a sheet for the expert: an .html page, .xlsx or .csv.",
 )
 answers_option = click.option(
-    "--answers", type=click.Path(path_type=Path), help="Read a sheet back, with its `label` column filled in."
+    "--answers", type=click.Path(path_type=Path), help="Read a sheet back with its answers."
 )
 
 
@@ -39,9 +39,10 @@ def check_sheet(output: Path | None, answers: Path | None) -> None:
             )
 
 
-def say_handed_out(command: str, job: str, output: Path, what: str) -> None:
-    say(f"Wrote {what} to {output}. Have its `label` column filled in, then:")
-    say(f"  {shlex.join(['turkseq', command, job, '--answers', str(output)])}")
+def say_handed_out(command: str, job: str, output: Path, returned: Path, what: str) -> None:
+    how = "Have its `label` column filled in" if returned == output else "Have it answered in a browser"
+    say(f"Wrote {what} to {output}. {how}, then:")
+    say(f"  {shlex.join(['turkseq', command, job, '--answers', str(returned)])}")
 
 
 def say_effect(effect: "Effect") -> None:

@@ -1,23 +1,25 @@
+import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from turkseq.cli._options import home_option, settings_from
-from turkseq.cli._output import json_option, print_json, say
+from turkseq.cli._output import json_option, print_json, progress_bar, say
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.money import format_cents
 from turkseq.jobs.settings import Settings
-from turkseq.jobs.spec import Item
+from turkseq.jobs.spec import PLACEHOLDER, Item
 from turkseq.jobs.text import count
 from turkseq.mturk.fees import fees_of
-from turkseq.store.jobs import Job
 from turkseq.store.store import FILE_NAME, Store
 
 if TYPE_CHECKING:
     from turkseq.jobs.jobfile import JobFile
+
+_ESCAPED, _MARKUP = 12, 100  # the most bytes that a character becomes, and that a filled field adds
 
 
 @click.command("add")
@@ -32,38 +34,57 @@ def command(job_file: Path, dry_run: bool, home: str | None, as_json: bool) -> N
     Example:
       turkseq add reviews/job.toml
     """
-    from turkseq.jobs.jobfile import read_job
-    from turkseq.store.loading import add_job, what_is_new
-
-    settings, now = settings_from(home), time.time()
-    given = read_job(job_file)
-    cost = given.spec.reward + fees_of(settings).reserved(given.spec.reward)
-    try:
-        _check_for_marketplace(given, settings, cost, now)
-    except InputError as error:
-        raise InputError(f"{job_file}: {error}") from error
-    stored = (settings.home / FILE_NAME).exists()
-    with Store(None) if dry_run and not stored else Store.open(settings.home, create=True) as store:
-        job, fresh = what_is_new(store, given.spec, given.items, given.history)
-        if not dry_run:
-            given.media.copy_to(settings.home)
-            job = add_job(store, given.spec, fresh, now, given.history)
-    summary = _summary(given, fresh, job, cost, not dry_run)
+    with progress_bar("Adding") as advance:
+        summary = _add(job_file, settings_from(home), dry_run, advance)
     if as_json:
         print_json(summary)
     else:
         _show(summary, dry_run)
 
 
-def _check_for_marketplace(given: "JobFile", settings: Settings, cost: int, now: float) -> None:
-    from turkseq.mturk.question import render_question
+def _add(
+    job_file: Path, settings: Settings, dry_run: bool, advance: Callable[[int, int], None]
+) -> dict[str, Any]:
+    from turkseq.jobs.jobfile import read_job
+    from turkseq.results.costs import allowance
+    from turkseq.store.loading import add_job, what_is_new
+
+    advance(0, 3)
+    given, now = read_job(job_file), time.time()
+    advance(1, 3)
+    with Store(None) as scratch:
+        unspent = add_job(scratch, given.spec, [], now)
+    price = allowance(unspent, fees_of(settings)).price
+    try:
+        _check_for_marketplace(given, settings, price, now)
+    except InputError as error:
+        raise InputError(f"{job_file}: {error}") from error
+    stored = (settings.home / FILE_NAME).exists()
+    with Store(None) if dry_run and not stored else Store.open(settings.home, create=True) as store:
+        job, fresh = what_is_new(store, given.spec, given.items, given.history)
+        absent = job.n_tasks + len(fresh) - len(given.items) if job else 0
+        if not dry_run:
+            given.media.copy_to(settings.home)
+            advance(2, 3)
+            job = add_job(store, given.spec, fresh, now, given.history)
+    job = job or unspent
+    return _summary(given, fresh, absent) | {
+        "loaded": not dry_run,
+        "state": job.state,
+        "label_cost": f"{price / 100:.{2 if price == round(price) else 3}f}",
+        "labels_covered": allowance(job, fees_of(settings)).labels,
+    }
+
+
+def _check_for_marketplace(given: "JobFile", settings: Settings, cost: float, now: float) -> None:
+    from turkseq.mturk.question import QUESTION_BYTES, render_question
 
     spec = given.spec
     if spec.deadline is not None and spec.deadline <= now:
         raise InputError("deadline: it has passed")
     if cost and (spec.budget or 0) < cost:
         raise InputError(
-            f"budget: it must cover at least one label, which costs {format_cents(cost)} with fees"
+            f"budget: it must cover at least one label, which costs {format_cents(round(cost))} with fees"
         )
     if spec.currency != "USD" and settings.marketplace in ("sandbox", "production"):
         raise InputError("currency: Amazon's marketplace pays in USD only")
@@ -72,30 +93,25 @@ def _check_for_marketplace(given: "JobFile", settings: Settings, cost: int, now:
         raise InputError(f"{need} only by turkseq's own market; set TURKSEQ_MARKETPLACE=local")
     if settings.marketplace != "local" and spec.prolific:
         raise InputError("Prolific's people work on turkseq's own market; set TURKSEQ_MARKETPLACE=local")
+    # Rendering is most of a large job's cost, so it is kept for the items that might not fit.
+    blank = render_question(spec, Item(given.items[0].id, dict.fromkeys(spec.shown, "")))
+    uses = max(1, len(PLACEHOLDER.findall(spec.template or "")))
+    sure_to_fit = (QUESTION_BYTES - len(blank.encode()) - _MARKUP * len(spec.shown)) // (_ESCAPED * uses)
     for item in given.items:
-        render_question(spec, item)
+        if sum(map(len, item.fields.values())) > sure_to_fit:
+            render_question(spec, item)
 
 
-def _summary(
-    given: "JobFile", fresh: Sequence[Item], job: Job | None, cost: int, loaded: bool
-) -> dict[str, Any]:
+def _summary(given: "JobFile", fresh: Sequence[Item], absent: int) -> dict[str, Any]:
     spec, history = given.spec, given.history
     own = [item for item in fresh if not item.gold]
     notes = list(given.notes)
-    if job is not None and (absent := job.n_tasks + len(fresh) * (not loaded) - len(given.items)):
+    if absent:
         notes.append(f"the job keeps {count(absent, 'item')} that the file no longer has")
-    if job is None:
-        limits = [(spec.budget or 0) // cost if cost else None, spec.max_labels]
-        labels_left = min((limit for limit in limits if limit is not None), default=None)
-    else:
-        labels_left = job.labels_left(cost)
-    if terms := spec.prolific:
-        bought = terms.labels_for((job.budget or 0) - job.paid - job.owed if job else spec.budget or 0)
-        labels_left = bought if labels_left is None else min(labels_left, bought)
+    if spec.prolific:
         notes.append(f"nobody is recruited until you confirm it with `turkseq prolific publish {spec.name}`")
     return {
         "job": spec.name,
-        "state": job and job.state,
         "items_added": len(own),
         "items_already_loaded": sum(not item.gold for item in given.items) - len(own),
         "known_answers": sum(item.known is not None for item in own),
@@ -106,16 +122,14 @@ def _summary(
         "media_files": len(given.media.names),
         "shown": spec.shown,
         "hidden": given.hidden,
-        "label_cost": format_cents(cost),
         "currency": spec.currency,
-        "labels_covered": labels_left and max(0, labels_left),
         "notes": notes,
-        "loaded": loaded,
     }
 
 
 def _show(summary: dict[str, Any], dry_run: bool) -> None:
     name, added, before = summary["job"], summary["items_added"], summary["items_already_loaded"]
+    quoted = shlex.quote(name)
     for note in summary["notes"]:
         say(f"Note: {note}")
     verb = "Would add" if dry_run else "Added"
@@ -134,8 +148,8 @@ def _show(summary: dict[str, Any], dry_run: bool) -> None:
         price = f" at {summary['label_cost']} {summary['currency']} with fees" if paid else ""
         say(f"The budget covers {count(covered, 'label')}{price}: {covered / added:.1f} for each new item.")
         if covered < added - max(summary["known_answers"], summary["predictions"], summary["history_votes"]):
-            say(f"That leaves items with no label. Raise it with `turkseq budget {name} AMOUNT`.")
-    if summary["state"] not in (None, "active"):
-        say(f"The job is {summary['state']}; `turkseq resume {name}` lets it buy labels.")
+            say(f"That leaves items with no label. Raise it with `turkseq budget {quoted} AMOUNT`.")
+    if summary["state"] != "active":
+        say(f"The job is {summary['state']}; `turkseq resume {quoted}` lets it buy labels.")
     elif not dry_run:
-        say(f"Next: `turkseq forecast {name}`, then `turkseq run`.")
+        say(f"Next: `turkseq forecast {quoted}`, then `turkseq run`.")

@@ -40,7 +40,8 @@ def command(
     """
     from turkseq.results.audit import draw_sample, latest_finding
     from turkseq.results.evidence import reading
-    from turkseq.results.review import take_answers, write_sheet
+    from turkseq.results.review import take_answers
+    from turkseq.results.sheets import write_sheet
 
     check_sheet(output, answers)
     folder = settings_from(home).home
@@ -49,11 +50,13 @@ def command(
             with reading(store, job) as evidence:
                 basis = audit_basis(store, evidence.job)
             tasks = draw_sample(store, evidence, basis, size, time.time())
-            write_sheet(output, store, evidence, tasks, folder, blind=True)
+            returned = write_sheet(output, store, evidence, tasks, folder, blind=True)
             if as_json:
                 print_json({"job": job, "handed_out": len(tasks)})
             else:
-                say_handed_out("audit", job, output, f"a random sample of {count(len(tasks), 'item')}")
+                say_handed_out(
+                    "audit", job, output, returned, f"a random sample of {count(len(tasks), 'item')}"
+                )
             return
         effect = take_answers(store, job, answers) if answers else None
         finding = latest_finding(store, job_named(store, job))

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from turkseq.cli._options import home_option, settings_from
-from turkseq.cli._output import json_option, print_json, say
+from turkseq.cli._output import json_option, print_json, progress_bar, say
 from turkseq.jobs.text import count
 from turkseq.store.store import Store
 
@@ -38,10 +38,15 @@ def command(job: str, output: Path, votes: bool, payments: bool, home: str | Non
     table_of, noun = (
         (votes_of, "vote") if votes else (payments_of, "worker") if payments else (results_of, "item")
     )
-    with Store.open(settings_from(home).home) as store, reading(store, job) as evidence:
-        table = table_of(store, evidence)
-    write_table(output, table)
-    if output == STDOUT:
+    with progress_bar("Exporting") as advance:
+        advance(0, 2)
+        with Store.open(settings_from(home).home) as store, reading(store, job) as evidence:
+            table = table_of(store, evidence)
+        advance(1, 2)
+        if output != STDOUT:
+            write_table(output, table)
+    if output == STDOUT:  # once the bar is off the screen
+        write_table(output, table)
         return
     rows, unlabelled = len(next(iter(table.values()))), int((~evidence.labelled & ~evidence.gold).sum())
     if as_json:

@@ -8,7 +8,6 @@ import click
 from turkseq.cli._options import home_option, settings_from
 from turkseq.cli._output import json_option, print_json, print_table, progress_bar, say
 from turkseq.jobs.money import format_cents, parse_cents
-from turkseq.jobs.settings import Settings
 from turkseq.mturk.fees import fees_of
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store
@@ -36,6 +35,7 @@ def command(job: str, budget: str | None, home: str | None, as_json: bool) -> No
     Example:
       turkseq forecast reviews --budget 200.00
     """
+    from turkseq.results.costs import allowance
     from turkseq.results.evidence import reading
     from turkseq.results.forecast import Range, forecast
 
@@ -48,8 +48,8 @@ def command(job: str, budget: str | None, home: str | None, as_json: bool) -> No
         if budget is not None:
             supposed = replace(evidence.job, budget=parse_cents(budget, "--budget"), state="active")
             evidence = replace(evidence, job=supposed)
-        cost = _label_cost(evidence.job, settings)
-        found = forecast(store, evidence, cost, time.time(), bar)
+        cost, left = allowance(evidence.job, fees_of(settings))
+        found = forecast(store, evidence, left, time.time(), bar)
     spend = Range(
         *(evidence.job.paid + evidence.job.owed + (n - evidence.job.labels) * cost for n in found.labels)
     )
@@ -57,20 +57,16 @@ def command(job: str, budget: str | None, home: str | None, as_json: bool) -> No
         figures = {
             key: value._asdict() if isinstance(value, Range) else value for key, value in vars(found).items()
         }
-        print_json({"job": job, **figures, "spend": {k: format_cents(v) for k, v in spend._asdict().items()}})
+        print_json(
+            {"job": job, **figures, "spend": {k: format_cents(round(v)) for k, v in spend._asdict().items()}}
+        )
     else:
         _show(evidence.job, found, spend, cost)
 
 
-def _label_cost(job: Job, settings: Settings) -> int:
-    """What labels have cost so far, or else the reward and its fee."""
-    spent = round((job.paid + job.owed) / max(1, job.labels))
-    return spent or job.spec.reward + fees_of(settings).reserved(job.spec.reward)
-
-
-def _show(job: Job, found: "Forecast", spend: "Range", cost: int) -> None:
+def _show(job: Job, found: "Forecast", spend: "Range", cost: float) -> None:
     more = (
-        f"{format_cents((found.extra_labels or 0) * cost)} {job.spec.currency}"
+        f"{format_cents(round((found.extra_labels or 0) * cost))} {job.spec.currency}"
         if cost
         else f"{found.extra_labels} labels"
     )
@@ -78,7 +74,7 @@ def _show(job: Job, found: "Forecast", spend: "Range", cost: int) -> None:
         ("labels bought", found.labels, "{:,.0f}".format),
         (f"spend, {job.spec.currency}", spend if cost else None, lambda cents: format_cents(round(cents))),
         ("accuracy", found.accuracy, "{:.0%}".format),
-        (f"with 20% more ({more})", found.gain, lambda gain: f"{100 * gain:+.1f} points"),
+        (f"points gained by 20% more ({more})", found.gain, lambda gain: f"{100 * gain:+.1f}"),
         ("time left", found.hours_left if job.state != "done" else None, _duration),
     ]
     print_table(

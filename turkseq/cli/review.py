@@ -32,7 +32,8 @@ def command(
       turkseq review reviews --answers hard.xlsx
     """
     from turkseq.results.evidence import reading
-    from turkseq.results.review import take_answers, unsettled, write_sheet
+    from turkseq.results.review import take_answers, unsettled
+    from turkseq.results.sheets import write_sheet
 
     check_sheet(output, answers)
     folder = settings_from(home).home
@@ -48,14 +49,18 @@ def command(
             tasks = unsettled(store, evidence)
             handed = tasks[: size if output else 0]
             if output and len(handed):
-                write_sheet(output, store, evidence, handed, folder, blind=False)
+                returned = write_sheet(output, store, evidence, handed, folder, blind=False)
     if as_json:
         print_json({"job": job, "unsettled": len(tasks), "handed_out": len(handed)})
     elif not len(tasks):
         say("No item needs review: each is settled, or still with the crowd.")
     elif output:
         say_handed_out(
-            "review", job, output, f"the hardest {len(handed):,} of {count(len(tasks), 'unsettled item')}"
+            "review",
+            job,
+            output,
+            returned,
+            f"the hardest {len(handed):,} of {count(len(tasks), 'unsettled item')}",
         )
     else:
         say(f"The crowd could not settle {count(len(tasks), 'item')}. Hand them out with -o FILE.")

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from turkseq.jobs.batches import with_label_column
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.tables import Table, read_table
-from turkseq.jobs.text import name_key, some, suggestion
+from turkseq.jobs.text import some, suggestion
 
 MOST_CLASSES = 1000
 
@@ -46,7 +47,8 @@ def read_votes(path: Path) -> VoteTable:
 def votes_in(table: Table, answer_field: str = "label", classes: Sequence[str] | None = None) -> VoteTable:
     """With no `classes`, they are the labels that the table holds."""
     task_column, worker_column = table.require(*TASK), table.require(*WORKER)
-    label_column = _answer_column(table, answer_field)
+    table = with_label_column(table, answer_field)
+    label_column = table.require(*LABEL)
     table.refuse_blanks(task_column)
     table.refuse_blanks(worker_column)
     table = table.leave_out(~table.filled(label_column), "row", "with no label")
@@ -158,22 +160,6 @@ def as_number(text: str) -> float:
         return float(text)
     except ValueError:
         return np.nan
-
-
-def _answer_column(table: Table, answer_field: str) -> str:
-    answers = [name for name in table.columns if name_key(name).startswith("answer.")]
-    if not answers or table.find("label"):
-        return table.require(*LABEL)
-    if named := table.find(f"Answer.{answer_field}", f"Answer.{answer_field}.label"):
-        return named
-    # Amazon's classifier widgets write Answer.<name>.label.
-    likely = [name for name in answers if name.lower().endswith(".label")] or answers
-    if len(likely) > 1:
-        raise InputError(
-            f"{table.path} has several answer columns, {some(likely, 12)}; "
-            f"rename the one that holds the class to 'Answer.{answer_field}'"
-        )
-    return likely[0]
 
 
 def _repeats(task: NDArray[np.int64], worker: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from turkseq.inference.votes import IntArray
+from turkseq.jobs.clock import HOUR
 from turkseq.jobs.formats import columns_of, text_column
 from turkseq.jobs.output import Column, picked, results_table
+from turkseq.results.costs import Pay, cost_by_task, pay_by_worker
 from turkseq.results.evidence import Evidence
 from turkseq.store.store import Store
 
@@ -18,12 +20,6 @@ def results_of(store: Store, evidence: Evidence) -> dict[str, Column]:
     ids, fields = items_at(store, evidence, tasks)
     posterior = np.where(evidence.labelled[:, None], evidence.beliefs.posterior, np.nan)
     n_labels = evidence.votes.per_task()
-    cost = np.zeros(job.n_tasks)
-    for task, cents in store.tuples(
-        "SELECT task, sum(reward + fee) FROM answers WHERE job = ? AND payment != 'rejected' GROUP BY task",
-        [job.id],
-    ):
-        cost[task] = cents / 100
     source = np.select([n_labels > 0, evidence.labelled], ["crowd", "prediction"], "").tolist()
     for task, known_by in store.tuples(
         "SELECT task, known_by FROM tasks WHERE job = ? AND known >= 0", [job.id]
@@ -32,7 +28,7 @@ def results_of(store: Store, evidence: Evidence) -> dict[str, Column]:
     table = results_table(ids, job.spec.classes, posterior[tasks], n_labels[tasks])
     table["source"] = text_column(source).take(tasks)
     table["stop_reason"] = text_column(evidence.states).take(tasks)
-    table["cost"] = cost[tasks]
+    table["cost"] = cost_by_task(store, job)[tasks] / 100
     return with_fields(table, fields)
 
 
@@ -53,23 +49,20 @@ def votes_of(store: Store, evidence: Evidence) -> dict[str, Column]:
 
 def payments_of(store: Store, evidence: Evidence) -> dict[str, Column]:
     """One row for each worker who has submitted anything, in the job's currency."""
-    cursor = store.tuples(
-        """SELECT members.id AS worker, name, count(*) AS answers, count(problem) AS unusable,
-               total(seconds) / 3600 AS hours,
-               total(reward) FILTER (WHERE payment != 'rejected') / 100 AS earned,
-               total(reward) FILTER (WHERE payment = 'paid') / 100 AS approved,
-               total(fee) FILTER (WHERE payment != 'rejected') / 100 AS fees,
-               ? AS currency
-           FROM answers JOIN members USING (job, worker)
-               LEFT JOIN worker_names ON worker_names.id = members.id
-           WHERE job = ? GROUP BY answers.worker""",
-        [evidence.job.spec.currency, evidence.job.id],
-    )
-    rows = cursor.fetchall()
-    table: dict[str, Column] = {
-        name: [row[n] for row in rows] for n, (name, *_) in enumerate(cursor.description)
+    pay = pay_by_worker(store, evidence.job)
+    columns = np.array(list(pay.values()), np.float64).reshape(-1, len(Pay._fields)).T
+    answers, unusable, seconds, earned, approved, fees = columns
+    return {
+        "worker": [evidence.members[worker]["id"] for worker in pay],
+        "name": [evidence.members[worker]["name"] for worker in pay],
+        "answers": answers.astype(np.int64),
+        "unusable": unusable.astype(np.int64),
+        "hours": (seconds / HOUR).round(3),
+        "earned": earned / 100,
+        "approved": approved / 100,
+        "fees": fees / 100,
+        "currency": [evidence.job.spec.currency] * len(pay),
     }
-    return table | {"hours": np.array(table["hours"], np.float64)}
 
 
 def items_at(store: Store, evidence: Evidence, tasks: IntArray) -> tuple[list[str], dict[str, pa.Array]]:

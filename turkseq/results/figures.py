@@ -12,6 +12,7 @@ from turkseq.jobs.clock import HOUR
 from turkseq.jobs.money import format_cents
 from turkseq.policy.orders import EXCLUDED
 from turkseq.results.audit import latest_finding
+from turkseq.results.costs import Pay, pay_by_worker
 from turkseq.results.evidence import Evidence
 from turkseq.results.review import hardest, tallies
 from turkseq.store.states import OPEN, WAITING
@@ -117,9 +118,7 @@ def _workers(store: Store, evidence: Evidence) -> list[dict[str, Any]]:
     timed = ~np.isnan(seconds)
     ends = np.bincount(voter[timed], minlength=len(evidence.members)).cumsum()
     times = np.split(seconds[timed][np.argsort(voter[timed], kind="stable")], ends[:-1])
-    worked = dict(
-        store.tuples("SELECT worker, sum(seconds) FROM answers WHERE job = ? GROUP BY 1", [evidence.job.id])
-    )
+    pay = pay_by_worker(store, evidence.job)
     rows = [
         {
             "worker": member["id"],
@@ -131,15 +130,19 @@ def _workers(store: Store, evidence: Evidence) -> list[dict[str, Any]]:
             "checked": round(float(beliefs.checked[n])),
             "confusion": beliefs.confusion[n].round(3).tolist(),
             "median_seconds": float(np.median(times[n])) if len(times[n]) else None,
-            "earned": format_cents(member["earned"]),
-            "hourly_pay": format_cents(round(member["earned"] * HOUR / worked[n]))
-            if member["earned"] and worked[n]
-            else None,
+            "earned": format_cents(pay[n].earned if n in pay else 0),
+            "hourly_pay": _hourly(pay.get(n)),
         }
         for n, member in enumerate(evidence.members)
         if member["votes"]
     ]
     return sorted(rows, key=lambda row: -row["labels"])
+
+
+def _hourly(pay: Pay | None) -> str | None:
+    return (
+        format_cents(round(pay.earned * HOUR / pay.seconds)) if pay and pay.earned and pay.seconds else None
+    )
 
 
 def _hardest(store: Store, evidence: Evidence) -> list[dict[str, Any]]:

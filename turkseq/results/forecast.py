@@ -49,12 +49,12 @@ class Forecast:
 
 
 def forecast(
-    store: Store, evidence: Evidence, label_cost: int, now: float, on_progress: Callable[[int, int], None]
+    store: Store, evidence: Evidence, left: int | None, now: float, on_progress: Callable[[int, int], None]
 ) -> Forecast:
+    """`left` is how many more labels the job's limits cover."""
     job, items = evidence.job, int((~evidence.gold).sum())
     tasks = np.flatnonzero(~evidence.gold & (evidence.known == UNKNOWN))
-    left = job.labels_left(label_cost)
-    extra = None if left is None else round((MORE - 1) * max(0, job.labels + job.slots + left))
+    extra = None if left is None else round((MORE - 1) * (job.labels + left))
     if not len(tasks):
         nothing = Range(0, 0, 0)
         return Forecast(
@@ -65,7 +65,7 @@ def forecast(
     have = float(evidence.votes.per_task()[tasks].mean())
     per_label = _useful_share(evidence) / len(tasks)
     most = max(have, job.spec.label_cap)
-    budget = most if left is None else min(most, have + max(0, left + job.slots) * per_label)
+    budget = most if left is None else min(most, have + left * per_label)
     labels, errors = _rehearsals(evidence, tasks, [budget, budget * _CONTRAST], on_progress)
     demand = labels[:, 1].mean() * np.exp(_Z * np.hypot(_MISS_DEMAND, np.log(labels[:, 1] + 0.1).std()))
     final = np.full(3, have) if job.state == "done" else demand.clip(have, max(have, budget))

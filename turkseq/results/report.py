@@ -1,19 +1,17 @@
 """The report as one HTML page that loads nothing and runs nothing."""
 
-import base64
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
-from turkseq.jobs.media import MEDIA_TYPES, stored_path
 from turkseq.jobs.spec import JobSpec
 from turkseq.jobs.text import MEGABYTE
 from turkseq.results.figures import CONFIDENCE_EDGES
+from turkseq.results.pages import embedded, render
 from turkseq.store.states import MEANINGS
 
 _MOST_WORKERS = 500
@@ -23,24 +21,19 @@ _LEAST_CHECKED = 10  # votes, below which a worker's matrix is mostly the prior
 
 
 def render_report(figures: Mapping[str, Any], spec: JobSpec, home: Path, now: float) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("turkseq.results"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
+    filters: dict[str, Callable[..., object]] = {
         "number": "{:,}".format,
         "percent": _percent,
         "money": lambda amount: f"{float(amount):,.2f}",
         "moment": lambda at: time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(at)),
-        "embedded": lambda link: _embedded(link, home),
+        "embedded": lambda link: embedded(link, home, _LARGEST_MEDIA),
         "mistake": lambda confusion: _commonest_mistake(confusion, spec.classes),
     }
     bands = [f"{low:.0%} to {high:.0%}" for low, high in pairwise(CONFIDENCE_EDGES)]
     by_confidence = dict(zip(reversed(bands), reversed(figures["items_by_confidence"]), strict=True))
-    return templates.get_template("report.html").render(
+    return render(
+        "report.html",
+        filters,
         f=figures,
         spec=spec,
         now=now,
@@ -77,13 +70,6 @@ def _curve(timeline: Sequence[Mapping[str, float]], budget: str | None) -> dict[
         "top": top,
         "paid": paid,
     }
-
-
-def _embedded(link: str, home: Path) -> str | None:
-    path = stored_path(home, link)
-    if path is None or not path.is_file() or path.stat().st_size > _LARGEST_MEDIA:
-        return None
-    return f"data:{MEDIA_TYPES[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"
 
 
 def _commonest_mistake(confusion: Sequence[Sequence[float]], classes: Sequence[str]) -> str:

@@ -7,12 +7,9 @@ import numpy as np
 
 from turkseq.inference.votes import UNKNOWN, IntArray
 from turkseq.jobs.errors import InputError
-from turkseq.jobs.media import stored_path
-from turkseq.jobs.output import Column, picked, write_table
 from turkseq.jobs.text import count, some
 from turkseq.jobs.votes import read_known_classes
 from turkseq.results.evidence import Evidence, reading
-from turkseq.results.export import items_at, with_fields
 from turkseq.store.expert import audits_of, set_known
 from turkseq.store.states import OPEN, Stop
 from turkseq.store.store import Store
@@ -55,26 +52,6 @@ def tallies(evidence: Evidence, tasks: IntArray) -> list[str]:
         ", ".join(f"{names[n]} \u00d7{row[n]}" for n in np.argsort(-row, kind="stable") if row[n])
         for row in counts.values()
     ]
-
-
-def write_sheet(
-    path: Path, store: Store, evidence: Evidence, tasks: IntArray, home: Path, *, blind: bool
-) -> None:
-    """What workers saw and an empty `label` column; unless `blind`, also what the crowd said."""
-    spec = evidence.job.spec
-    ids, fields = items_at(store, evidence, tasks)
-    ours: dict[str, Column] = {"task": ids, "label": [""] * len(ids)}
-    if not blind:
-        ours["crowd_label"] = picked(spec.classes, evidence.label[tasks])
-        ours["confidence"] = evidence.confidence[tasks].round(2)
-        ours["votes"] = tallies(evidence, tasks)
-    seen: dict[str, Column] = {name: fields[name] for name in spec.shown}
-    for name, kind in spec.shown.items():
-        if kind != "text":
-            seen[name] = [str(stored_path(home, link) or link) for link in fields[name].to_pylist()]
-    table = with_fields(ours, seen)
-    order = ["task", *(name for name in table if name not in ours), *list(ours)[1:]]
-    write_table(path, {name: table[name] for name in order}, choices={"label": spec.classes})
 
 
 def take_answers(store: Store, name: str, path: Path) -> Effect:

@@ -18,11 +18,14 @@ from turkseq.store.store import Store
 if TYPE_CHECKING:
     from turkseq.jobs.votes import VoteTable
 
+_CACHE_KB = 200_000  # indexes fill in random order, and the daemon waits for this transaction
+
 
 def add_job(
     store: Store, spec: JobSpec, items: Sequence[Item], now: float, history: "VoteTable | None" = None
 ) -> Job:
     """Load a new job, or append to the one of that name. Either all of it is stored or nothing is."""
+    store.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
     with store.transaction():
         job, fresh = what_is_new(store, spec, items, history)
         if job is None:
