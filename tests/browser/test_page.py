@@ -1,6 +1,7 @@
 """The labelling page against the market alone."""
 
 import time
+import wave
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -117,6 +118,21 @@ def test_a_phone_shows_every_class_without_scrolling_sideways(stage, visit):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.get_by_role("button", name="class number 7").tap()
     expect(page.locator("#note")).to_contain_text("class number 7")
+
+
+def test_a_sound_is_loaded_and_a_missing_image_says_so(stage, visit):
+    sound, picture = f"/media/{'a' * 64}.wav", f"/media/{'b' * 64}.png"
+    (stage.home / "media").mkdir()
+    with wave.open(f"{stage.home}{sound}", "wb") as file:
+        file.setparams((1, 1, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(16_000))
+    spec = replace(SPEC, shown={"sound": "audio", "picture": "image"})
+    post(stage.client, Question=render_question(spec, Item("1", {"sound": sound, "picture": picture})))
+    page = visit(stage.link)
+    expect(page.locator("#item")).to_contain_text("The image did not load")
+    expect(page.locator("audio")).to_have_js_property("duration", 2)
+    page.keyboard.press("p")
+    expect(page.locator("audio")).to_have_js_property("paused", False)
 
 
 def test_a_requesters_message_is_shown_as_text(stage, visit):

@@ -64,6 +64,13 @@ def test_the_daemon_finishes_a_job_against_a_served_market(turkseq, monkeypatch,
     assert Decimal("1.20") <= Decimal(job["paid"]) == 10000 - left <= 3
 
 
+def test_simulated_workers_are_kept_from_real_jobs(turkseq):
+    turkseq("init", "job")
+    turkseq("add", "job/job.toml")
+    turkseq("run", "--once", "--marketplace", "local")
+    assert "made-up labels" in turkseq("market", "serve", "--simulate", "5", "--port", "0", code=2).output
+
+
 def test_an_acknowledged_answer_survives_a_kill(turkseq):
     with server(turkseq) as (_, client):
         post(client)

@@ -23,6 +23,17 @@ def _opened(settings: "Settings") -> "closing[Market]":
     return closing(open_market(settings))
 
 
+def _refuse_real_jobs(settings: "Settings") -> None:
+    from turkseq.store.store import Store
+
+    with Store.open(settings.home, or_empty=True) as store:
+        if store.get("marketplace") == "local":
+            raise InputError(
+                f"the jobs in {settings.home} use this market, and would get made-up labels. "
+                "Give the simulation a state folder of its own with --home."
+            )
+
+
 @click.group("market")
 def command() -> None:
     """Run the local marketplace and manage its annotators.
@@ -59,6 +70,8 @@ def serve(host: str | None, port: str | None, fees: str | None, simulate: int, h
     from turkseq.market.simulated import TICK_SECONDS, SimulatedWorkers
 
     settings = settings_from(home, host=host, port=port, fees=fees)
+    if simulate:
+        _refuse_real_jobs(settings)
     stopped = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopped.set())

@@ -14,6 +14,7 @@ from waitress.server import create_server
 
 from turkseq.jobs.errors import TurkseqError
 from turkseq.jobs.settings import Settings
+from turkseq.jobs.spec import LOCAL_MEDIA
 from turkseq.jobs.venue import Venue
 from turkseq.market.address import record_url, site_url
 from turkseq.market.background import repeating
@@ -43,7 +44,7 @@ def serving(market: Market, settings: Settings, blueprints: Sequence[Blueprint] 
             market,
             attendance,
             keys=key_pair(market, settings),
-            media=settings.home / "media",
+            media=settings.home / LOCAL_MEDIA.strip("/"),
             https=url.startswith("https:"),
             blueprints=blueprints,
         )
@@ -96,6 +97,6 @@ def _waitress(app: Flask, listener: socket.socket) -> Iterator[None]:
     try:
         yield
     finally:
-        server.task_dispatcher.shutdown()
+        server.task_dispatcher.shutdown(cancel_pending=False)
         server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
         thread.join()
