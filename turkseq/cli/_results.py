@@ -1,0 +1,41 @@
+"""What `aggregate` and `replay` share."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turkseq.cli._output import print_json, printable
+
+if TYPE_CHECKING:
+    from turkseq.api import Results
+
+FILE = click.Path(path_type=Path)
+
+labels_argument = click.argument("labels", type=FILE)
+gold_option = click.option("--gold", type=FILE, help="Known answers as task,label. They teach the model.")
+truth_option = click.option("--truth", type=FILE, help="Reference answers as task,label, for scoring only.")
+
+
+def report(
+    results: "Results", output: Path | None, lines: list[str], facts: dict[str, Any], as_json: bool
+) -> None:
+    """Goes to standard error when the results themselves are on standard output."""
+    for note in results.notes:
+        click.echo(printable(note), err=True)
+    score, piped = results.score, str(output) == "-"
+    if as_json and not piped:
+        facts = {"tasks": len(results.tasks), "classes": results.classes, **facts}
+        scores = {} if score is None else asdict(score) | {"tasks": facts["tasks"], "scored": score.tasks}
+        print_json(facts | scores | {"output": output and str(output)})
+        return
+    if score:
+        lines.append(
+            f"Accuracy {score.accuracy:.3f} on {score.tasks:,} reference answers "
+            f"(balanced {score.balanced_accuracy:.3f}, calibration error {score.calibration_error:.3f})."
+        )
+    if output and not piped:
+        lines.append(f"Wrote {output}.")
+    for line in lines:
+        click.echo(printable(line), err=piped)

@@ -1,0 +1,145 @@
+"""A recorded crowd, from a file or from Python values, with its names kept exactly as given."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
+from turkseq.jobs.errors import InputError
+from turkseq.jobs.text import count, some
+from turkseq.jobs.votes import class_index, read_known, read_votes
+
+File = str | PathLike[str]
+VoteSource = File | Iterable[Sequence[Hashable]]  # rows of (task, worker, label)
+AnswerSource = File | Mapping[Any, Any]  # a label by task
+Predictions = Mapping[Any, Mapping[Any, float]]  # by task, a probability by class
+
+
+@dataclass(frozen=True)
+class Recorded:
+    votes: Votes
+    tasks: Sequence[Any]
+    workers: Sequence[Any]
+    classes: Sequence[Any]
+    seconds: FloatArray | None = None
+    notes: list[str] = field(default_factory=list)  # what was left out, and why
+
+    def known(self, source: AnswerSource | None) -> IntArray:
+        """Gold answers as a class per task."""
+        if source is None:
+            return np.full(len(self.tasks), UNKNOWN)
+        known, strays = self._answers(source, "gold")
+        if strays:
+            raise self._not_classes(_named(source, "gold"), strays)
+        return known
+
+    def truth(self, source: AnswerSource) -> IntArray:
+        """Reference answers. A class that nobody voted for gets an index that no result can have."""
+        truth, strays = self._answers(source, "truth")
+        if not ((truth != UNKNOWN) & (truth < len(self.classes))).any():
+            raise self._not_classes(_named(source, "truth"), strays)
+        if strays:
+            self.notes.append(f"{_named(source, 'truth')}: nobody voted for {some(map(str, strays))}")
+        return truth
+
+    def priors(self, predictions: Predictions | None) -> FloatArray | None:
+        if predictions is None:
+            return None
+        rows = self._rows(predictions, "priors")
+        priors = np.full((len(self.tasks), len(self.classes)), np.nan)
+        for row in rows:
+            given = predictions[self.tasks[row]]
+            if strays := [name for name in given if name not in self.classes]:
+                raise self._not_classes("priors", strays)
+            priors[row] = [given.get(name, 0) for name in self.classes]
+            if not (priors[row].min() >= 0 and abs(priors[row].sum() - 1) < 0.05):
+                raise InputError(
+                    f"priors: those of task {self.tasks[row]!r} are not probabilities that sum to 1"
+                )
+        return priors / priors.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def _answers(self, source: AnswerSource, role: str) -> tuple[IntArray, list[Any]]:
+        answers = read_known(Path(source)) if isinstance(source, str | PathLike) else dict(source)
+        rows = self._rows(answers, _named(source, role))
+        labels = [answers[self.tasks[row]] for row in rows]
+        index: dict[Any, int] = {}
+        strays: list[Any] = []
+        for label in dict.fromkeys(labels):
+            found = self.classes.index(label) if label in self.classes else None
+            if found is None:
+                found = class_index(str(label), [str(name) for name in self.classes])
+            if found is None:
+                found = len(self.classes) + len(strays)
+                strays.append(label)
+            index[label] = found
+        result = np.full(len(self.tasks), UNKNOWN)
+        result[rows] = [index[label] for label in labels]
+        return result, strays
+
+    def _rows(self, by_task: Mapping[Any, Any], name: str) -> list[int]:
+        rows = [row for row, task in enumerate(self.tasks) if task in by_task]
+        if by_task and not rows:
+            theirs, ours = next(iter(by_task)), self.tasks[0]
+            raise InputError(f"{name}: none of its tasks, such as {theirs!r}, has votes, as {ours!r} does")
+        if extra := len(by_task) - len(rows):
+            self.notes.append(f"{name}: left out {count(extra, 'task')} with no votes")
+        return rows
+
+    def _not_classes(self, name: str, strays: list[Any]) -> InputError:
+        if not strays:
+            return InputError(f"{name} has no answers")
+        classes = some(map(str, self.classes), 12)
+        return InputError(f"{name}: no vote is for {some(map(str, strays))}; the classes are {classes}")
+
+
+def load(source: VoteSource) -> Recorded:
+    if not isinstance(source, str | PathLike):
+        return _from_rows(source)
+    table = read_votes(Path(source))
+    names = table.tasks, table.workers, table.classes
+    votes = Votes(table.task, table.worker, table.label, *map(len, names))
+    return Recorded(votes, *names, table.seconds, table.notes)
+
+
+def _from_rows(rows: Iterable[Sequence[Hashable]]) -> Recorded:
+    tasks: dict[Hashable, int] = {}
+    workers: dict[Hashable, int] = {}
+    given: dict[tuple[int, int], Hashable] = {}
+    number = 0
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, str | Mapping) or len(row) != 3:
+            raise InputError(
+                f"vote {number} is {row!r}, not (task, worker, label); "
+                "from a data frame, pass frame[['task', 'worker', 'label']].itertuples(index=False)"
+            )
+        task, worker, label = row
+        if _is_blank(task) or _is_blank(worker):
+            raise InputError(f"vote {number} has no task or no worker: {row!r}")
+        if not _is_blank(label):
+            given.setdefault(
+                (tasks.setdefault(task, len(tasks)), workers.setdefault(worker, len(workers))), label
+            )
+    if not given:
+        raise InputError("there are no votes")
+    classes = sorted(
+        set(given.values()), key=lambda name: (0, name) if isinstance(name, int | float) else (1, str(name))
+    )
+    index = {name: position for position, name in enumerate(classes)}
+    task_index, worker_index = np.array(list(given), dtype=np.int64).T.copy()
+    label_index = np.array([index[name] for name in given.values()], dtype=np.int64)
+    votes = Votes(task_index, worker_index, label_index, len(tasks), len(workers), len(classes))
+    left_out = number - len(given)
+    notes = [f"left out {count(left_out, 'vote')} with no label, or repeated"] if left_out else []
+    return Recorded(votes, list(tasks), list(workers), classes, None, notes)
+
+
+def _is_blank(value: Hashable) -> bool:
+    return value is None or value == "" or value != value  # NaN is unequal to itself
+
+
+def _named(source: AnswerSource, role: str) -> str:
+    return str(source) if isinstance(source, str | PathLike) else role
