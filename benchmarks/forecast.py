@@ -4,22 +4,22 @@ Each crowd is bought by blind replay at 2 and at 3 labels a task. The forecast i
 label, half way and at the end, from the votes bought until then.
 """
 
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from turkseq.inference import Votes, fit
+from benchmarks._crowds import BUDGET_SUITE, recorded
+from benchmarks._tables import header, row
+from turkseq.inference import fit
 from turkseq.jobs.spec import Item, JobSpec
-from turkseq.jobs.votes import read_known, read_votes
+from turkseq.jobs.votes import read_votes
 from turkseq.replay.direct import replay_directly
+from turkseq.replay.scoring import score
 from turkseq.results.evidence import load_evidence
 from turkseq.results.forecast import MORE, forecast
 from turkseq.store.loading import add_job
 from turkseq.store.store import Store
 
-SETS = ("dog", "duck", "entity", "face", "rte", "sentiment", "weather", "web")
 STAGES = {"before": 0, "half way": 0.5, "at the end": 1}
 
 
@@ -32,19 +32,16 @@ def forecast_from(table, spec, bought):
         return forecast(store, evidence, spec.max_labels - len(bought), 0, lambda done, total: None)
 
 
-def trials(folder, per_task):
+def trials(corpus, name, per_task):
     """For each stage, each forecast range beside what happened."""
-    table, truth = read_votes(folder / "labels.csv"), read_known(folder / "truth.csv")
-    sizes = map(len, (table.tasks, table.workers, table.classes))
-    votes, budget = Votes(table.task, table.worker, table.label, *sizes), per_task * len(table.tasks)
+    table, (votes, truth) = read_votes(corpus / name / "labels.csv"), recorded(corpus, name)
+    budget = per_task * votes.n_tasks
     spec = JobSpec(
         name="j", question="?", classes=tuple(table.classes), reward=0, shown={}, max_labels=budget
     )
 
     def accuracy(bought):
-        labels = fit(votes.take(bought), spec).posterior.argmax(axis=1)
-        pairs = zip(table.tasks, labels, strict=True)
-        return np.mean([table.classes[label] == truth[task] for task, label in pairs if task in truth])
+        return score(fit(votes.take(bought), spec).posterior, truth).accuracy
 
     bought, more = (replay_directly(votes, spec, round(budget * share), blind=True) for share in (1, MORE))
     happened = {
@@ -60,16 +57,13 @@ def trials(folder, per_task):
 
 def run(corpus):
     results = {}
-    for name in SETS:
+    for name in BUDGET_SUITE:
         for per_task in (2, 3):
-            for stage, figure, span, value in trials(corpus / name, per_task):
-                print(name, per_task, stage, figure, span, round(value, 3), file=sys.stderr)
-                results.setdefault((figure, stage), []).append((*span, value))
-    for (figure, stage), rows in sorted(results.items(), key=lambda pair: pair[0][0]):
-        low, likely, high, value = np.array(rows).T
-        held = f"{((low <= value) & (value <= high)).sum()} of {len(rows)}"
-        print(f"| {figure} | {stage} | {held} | {np.mean(high - low):.3f} | {np.mean(likely - value):+.3f} |")
-
-
-if __name__ == "__main__":
-    run(Path(sys.argv[1]))
+            for stage, figure, span, value in trials(corpus, name, per_task):
+                results.setdefault(figure, {}).setdefault(stage, []).append((*span, value))
+    header("figure", "forecast made", "ranges that held", "mean width", "mean miss of the likely value")
+    for figure, stages in results.items():
+        for stage, rows in stages.items():
+            low, likely, high, value = np.array(rows).T
+            held = f"{((low <= value) & (value <= high)).sum()} of {len(rows)}"
+            row(figure, stage, held, np.mean(high - low), np.mean(likely - value))

@@ -4,7 +4,6 @@ Each item has three earlier votes. The limits are 13 times the time and 10 times
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +11,8 @@ from pathlib import Path
 import click
 import numpy as np
 
+from benchmarks._process import process
+from benchmarks._tables import header, row
 from turkseq.jobs.output import picked, write_table
 
 VOTES_PER_ITEM, WORKERS = 3, 2000
@@ -49,12 +50,8 @@ def write_job(folder, n_items, n_classes):
 
 
 def measure(command, folder):
-    """Processor seconds and peak megabytes. `time` is small, so the peak is the command's own."""
     environment = {**os.environ, "TURKSEQ_HOME": str(folder / "home"), "TURKSEQ_MARKETPLACE": "local"}
-    timed = ["time", "-f", "%U %S %M", sys.executable, "-m", "turkseq", *command.split()]
-    done = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, text=True, check=True)
-    user, system, kilobytes = map(float, done.stderr.splitlines()[-1].split())
-    return user + system, kilobytes / 1000
+    return process(sys.executable, "-m", "turkseq", *command.split(), cwd=folder, env=environment)
 
 
 @click.command()
@@ -66,11 +63,11 @@ def main(items, classes):
         with tempfile.TemporaryDirectory() as folder:
             write_job(Path(folder), n_items, classes)
             columns.append([measure(command, Path(folder)) for command in COMMANDS])
-    print(f"| Command | {items:,} items | {10 * items:,} items | Time | Memory |\n|---|---|---|---|---|")
+    header("command", f"{items:,} items", f"{10 * items:,} items", "time", "memory")
     for command, small, large in zip(COMMANDS, *columns, strict=True):
-        sizes = " | ".join(f"{seconds:.1f} s, {megabytes:,.0f} MB" for seconds, megabytes in (small, large))
-        print(f"| `{command}` | {sizes} | {large[0] / small[0]:.1f}x | {large[1] / small[1]:.1f}x |")
-
-
-if __name__ == "__main__":
-    main()
+        sizes = (f"{seconds:.1f} s, {megabytes:,.0f} MB" for seconds, megabytes in (small, large))
+        row(
+            f"`{command}`",
+            *sizes,
+            *(f"{after / before:.1f}x" for before, after in zip(small, large, strict=True)),
+        )

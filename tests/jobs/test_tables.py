@@ -74,6 +74,10 @@ def test_a_title_is_found_without_knowing_any_column():
     assert "passed over 'Pairs to judge'" in table.notes[0]
 
 
+def test_row_numbers_do_not_make_the_header_look_like_a_title():
+    assert list(read_table(saved(",premise,hypothesis\n0,a,b\n1,c,d\n")).columns) == ["premise", "hypothesis"]
+
+
 def test_one_column_may_hold_commas():
     assert rows_of(saved("text\nfine\nbad, very bad\nok, ok\n"), ["text"]) == [
         ("fine",),

@@ -57,7 +57,7 @@ def read_sheets(path: Path, limit: int) -> dict[str, list[pa.Array]]:
             )
         }
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} cannot be read as a workbook ({error}); save it again as xlsx") from error
+        raise InputError(f"{path} cannot be read as a workbook ({error}); save its table as CSV") from error
 
 
 def read_parquet(path: Path, limit: int) -> dict[str, pa.Array]:

@@ -116,7 +116,8 @@ def _from_workbook(path: Path, keys: set[str]) -> Table:
         name: _find_header(list(zip(*(c[:_HEAD_ROWS].to_pylist() for c in columns), strict=True)), keys)
         for name, columns in sheets.items()
     }
-    best = max(sheets, key=lambda name: (headers[name][1][0], len(sheets[name][0]) * (not keys)))
+    named = {name: score[0] for name, (_, score) in headers.items()}
+    best = max(sheets, key=lambda name: named[name] if any(named.values()) else len(sheets[name][0]))
     table = _from_grid(path, sheets[best], headers[best][0], len(sheets[best]))
     if len(sheets) > 1:
         table.notes.append(f"{path}: read the sheet {best!r}, and not {some(s for s in sheets if s != best)}")
@@ -126,8 +127,8 @@ def _from_workbook(path: Path, keys: set[str]) -> Table:
 def _find_header(rows: Sequence[Sequence[str]], keys: set[str]) -> tuple[int, tuple[int, int]]:
     """The header's position, and a score by which to compare separators or sheets.
 
-    It is the first row that is about as full as the table, unless an earlier one has an expected name
-    in every cell or a later one has more such names.
+    It is the first row that is as full as the table or mostly has expected names, unless a later one
+    has more such names.
     """
     cells = [[cell for cell in row if cell.strip(_PADDING)] for row in rows]
     sizes = Counter(len(row) for row in cells if row)
@@ -135,9 +136,11 @@ def _find_header(rows: Sequence[Sequence[str]], keys: set[str]) -> tuple[int, tu
         return 0, (0, 0)
     usual = max(sizes, key=lambda size: (sizes[size], size))
     named = [len(keys.intersection(map(name_key, row))) for row in cells]
-    header = next(
-        n for n, row in enumerate(cells) if len(row) >= usual or (named[n] and named[n] * 2 >= len(row))
-    )
+    # pandas and R leave the name above their row numbers empty.
+    full = [
+        len(row) + (len(row) == len(raw) - 1 > 0 and not raw[0]) for row, raw in zip(cells, rows, strict=True)
+    ]
+    header = next(n for n, size in enumerate(full) if size >= usual or 2 * named[n] >= len(cells[n]) > 0)
     if max(named) > max(named[header], 1) or (usual == 1 and not named[header] and any(named[:4])):
         header = named.index(max(named))
     alike = sum(len(row) == len(rows[header]) > 1 for row in rows[header:])

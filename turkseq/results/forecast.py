@@ -21,8 +21,8 @@ _RUNS = 6
 _Z = np.array([-1.645, 0, 1.645])  # a 90% range
 
 # How far simulations miss real crowds, as standard deviations; `python -m benchmarks forecast` checks them.
-_MISS_ASSUMED, _MISS_FITTED = 0.75, 0.65  # of the error's log odds
-_OPTIMISM = 0.5  # the same log odds: a model cannot see mistakes that its whole crowd shares
+_MISS_ASSUMED, _MISS_FITTED = 0.7, 0.6  # of the error's log odds
+_OPTIMISM = 0.1  # the same log odds: a model cannot see mistakes that its whole crowd shares
 _MISS_DEMAND = 0.3  # of the log of the labels that the policy wants
 _MISS_GAIN = 0.06  # as a share of the error
 
