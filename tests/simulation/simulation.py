@@ -50,6 +50,7 @@ class MortalStore(Store):
 
     def __init__(self, simulation):
         self.connection, self._simulation = simulation.store.connection, simulation
+        self.before_write = simulation.store.before_write
 
     @contextmanager
     def transaction(self):

@@ -28,7 +28,9 @@ def connected(settings: Settings, store: Store, *, serve: bool = False) -> Itera
 
             check_market_file(store, settings.home / MARKET_FILE)
             market = stack.enter_context(closing(open_market(settings)))
-            attach(client, market)
+            attach(client, market, sync=False)
+            stack.callback(setattr, store, "before_write", store.before_write)
+            store.before_write = market.sync
             link = Link(Client(settings), Hall(market))
             if serve:
                 from turkseq.market.server import serving

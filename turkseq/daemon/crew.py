@@ -42,6 +42,7 @@ class Crew:
         sql = f"SELECT {_COLUMNS} FROM members WHERE job = ? ORDER BY worker"
         rows = np.fromiter(ctx.store.tuples(sql, [job]), _MEMBER)
         self.ids: list[str] = rows["id"].tolist()
+        self._numbers = {worker: number for number, worker in enumerate(self.ids)}
         self.votes: IntArray = rows["votes"]
         self.offers: IntArray = rows["offers"]
         self.taken: IntArray = rows["taken"]
@@ -59,7 +60,8 @@ class Crew:
 
     def group(self, ids: frozenset[str]) -> Group:
         """Those of the given workers who are not excluded."""
-        members = np.fromiter((worker in ids for worker in self.ids), np.bool_, len(self.ids))
+        members = np.zeros(len(self.ids), np.bool_)
+        members[[self._numbers[worker] for worker in ids if worker in self._numbers]] = True
         return Group(members & (self.levels != EXCLUDED), len(ids) - int(members.sum()))
 
     @property

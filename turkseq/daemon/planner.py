@@ -27,6 +27,7 @@ _VERDICT_STATES = {
 _VERDICT_CODES = np.array([CODE[_VERDICT_STATES[verdict]] for verdict in Verdict])
 
 _STALE_AFTER = 4  # patiences without an answer, once a slot is open to anyone
+LONG_PATIENCE = 3  # patiences; a crowd that takes longer to fill the open slots is slow
 _BEACONS = 10  # slots kept open on waiting tasks, since a newcomer shows only by taking one
 _IN_HAND = 3  # items that a worker on our site holds: one awaiting undo, one shown, one preloaded
 _SPARE = 4  # slots to have ready for a worker who ran out
@@ -51,6 +52,7 @@ class Planner:
     unaffordable: Sequence[int]  # tasks whose HIT would reopen more slots than the budget covers
     timing: Timing
     now: float
+    recent_answers: int = 0  # within the long patience
 
     def __post_init__(self) -> None:
         view = self.view
@@ -175,14 +177,16 @@ class Planner:
         decision.widen = [(hit, level) for hit, level in decision.widen if hit.task not in handled]
         handled |= {hit.task for hit, _ in decision.widen}
         manned = np.unique(self.crew.levels[self.crew.around.members]).tolist()
+        # With a slow crowd nearly every slot would visit each list in turn, at the price of a call each.
+        slow = 0 < self.recent_answers < len(open_hits)
         for hit in open_hits:
-            overdue = self._waited(hit) >= 1
+            overdue = self._waited(hit) >= (LONG_PATIENCE if slow else 1)
             if hit.task in handled:
                 continue
             if self.stops[hit.task] or (overdue and not wanted[hit.task] and not self.view.gold[hit.task]):
                 decision.withdraw.append(hit)
             elif hit.audience is None or (overdue and hit.audience != ANYONE):
-                lower = (level for level in manned if level < (hit.audience or ANYONE))
+                lower = (level for level in manned if level < (hit.audience or ANYONE) and not slow)
                 decision.widen.append((hit, max(lower, default=ANYONE)))
 
     def _beacons(self, waiting: BoolArray, count: int) -> list[Order]:

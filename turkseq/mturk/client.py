@@ -1,9 +1,11 @@
 """Builds the boto3 client for the marketplace that the settings name."""
 
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import boto3
+import botocore.session
 from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError
@@ -43,7 +45,11 @@ def unreachable(marketplace: str, cause: object) -> Unavailable:
 @cache
 def _local_session() -> boto3.Session:
     """A session is most of a client's cost, and simulations build many clients."""
-    return boto3.Session()
+    core = botocore.session.get_session()
+    # Our market sends plain numbers, and botocore's parser looks up the local time zone for each.
+    parsers = core.get_component("response_parser_factory")
+    parsers.set_parser_defaults(timestamp_parser=partial(datetime.fromtimestamp, tz=UTC))
+    return boto3.Session(botocore_session=core)
 
 
 def make_client(marketplace: str) -> "MTurkClient":

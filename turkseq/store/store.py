@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +20,8 @@ class Store:
     def __init__(self, path: Path | None, *, durable: bool = True) -> None:
         """Open or create the database at `path`, or one in memory."""
         self.connection = connect(path, MIGRATIONS, durable=durable)
+        # Lets the local market put its own changes on disk before the store records them.
+        self.before_write: Callable[[], None] = lambda: None
 
     @classmethod
     def open(cls, home: Path, *, create: bool = False, or_empty: bool = False) -> Self:
@@ -42,6 +44,7 @@ class Store:
         self.connection.close()
 
     def transaction(self) -> AbstractContextManager[None]:
+        self.before_write()
         return transaction(self.connection)
 
     @contextmanager
