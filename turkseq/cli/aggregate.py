@@ -40,8 +40,8 @@ def command(
     votes, workers = int(results.n_labels.sum()), len(results.worker_accuracy)
     confidence = float(results.probabilities.max(axis=1).mean())
     line = (
-        f"Labelled {count(len(results.tasks), 'task')} from {count(votes, 'vote')} by {count(workers, 'worker')}; "
-        f"mean confidence {confidence:.3f}."
+        f"Labelled {count(len(results.tasks), 'task')} from {count(votes, 'vote')} "
+        f"by {count(workers, 'worker')}; mean confidence {confidence:.3f}."
     )
     facts = {"model": model, "votes": votes, "workers": workers, "mean_confidence": confidence}
     report(results, output, [line], facts, as_json)

@@ -25,7 +25,8 @@ class Beliefs:
 
     def resolvable(self, posterior: FloatArray) -> FloatArray:
         """Posteriors without the doubt that no further vote can lift."""
-        return np.maximum(posterior - self.floor / len(self.prevalence), 0) / (1 - self.floor)
+        above: FloatArray = np.maximum(posterior - self.floor / len(self.prevalence), 0)
+        return above / (1 - self.floor)
 
     def welcome(self, n_workers: int) -> None:
         """Extend the arrays to this many workers, the new ones being strangers."""
@@ -45,7 +46,7 @@ class Beliefs:
 
 def overcount(n_votes: IntArray, correlation: float) -> FloatArray:
     """By how much correlated votes overstate their evidence: the design effect of survey sampling."""
-    return 1 + np.maximum(n_votes - 1.0, 0) * correlation
+    return np.asarray(1 + np.maximum(n_votes - 1.0, 0) * correlation)
 
 
 def with_floor(posterior: FloatArray, floor: float) -> FloatArray:

@@ -14,20 +14,22 @@ from turkseq.inference.votes import FloatArray, IntArray
 _CORRELATIONS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1.0])
 _FLOORS = np.array([0.002, 0.005, 0.01, 0.02, 0.04, 0.07, 0.11, 0.16, 0.23, 0.32, 0.45, 0.6, 0.8])
 _USUAL_CORRELATION, _CORRELATION_SPREAD = 0.3, 0.8  # the spread is that of the log
-_SHARED_ERRORS = 0.3  # the share of a useful worker's errors that the whole crowd makes unseen
+# The share of a useful worker's errors that all of a task's votes make too. It rises with the correlation and
+# falls with the votes. These two are fitted to recorded crowds; nothing in the votes can reveal them.
+_UNSEEN, _MOST_UNSEEN = 36.0, 0.7
 _KNOWN_SPREAD = 0.8, 1.3  # how far known answers may be expected to move the logs of the two
 _MOST_VOTES = 20_000
 _VOTE_WEIGHT = 0.3  # the votes of one task predict each other, so they are not separate tests
 _MOST_WEIGHT = 1500
-_B = 0.0
-_POW = 2
 
 
 def estimate(held_out: HeldOut, scores: FloatArray, dirichlet: FloatArray) -> tuple[float, float]:
     """The correlation and the floor. Known answers refine what the votes alone suggest."""
     evidence = held_out.evidence
     correlation = _correlation(held_out)
-    floor = (_SHARED_ERRORS + _B * correlation) * _unreliability(dirichlet, evidence.checked)
+    votes_a_task = max(3, len(evidence.votes) / max(1, int(np.count_nonzero(evidence.per_task))))
+    unseen = min(_UNSEEN * correlation**2 / votes_a_task, _MOST_UNSEEN)
+    floor = unseen * _unreliability(dirichlet, evidence.checked)
     tests = np.flatnonzero((evidence.known >= 0) & ((evidence.per_task > 0) | evidence.has_prior))
     if not len(tests):
         return correlation, floor
@@ -53,7 +55,7 @@ def _unreliability(dirichlet: FloatArray, checked: FloatArray) -> float:
     """1 less the skill of the workers who decide the labels. Guessers decide none."""
     chance = 1 / dirichlet.shape[1]
     skill = ((np.einsum("wkk->w", dirichlet) / dirichlet.sum(axis=(1, 2)) - chance) / (1 - chance)).clip(0.01)
-    return float(1 - np.average(skill, weights=np.append(checked, 1) * skill**_POW))
+    return float(1 - np.average(skill, weights=np.append(checked, 1) * skill**2))
 
 
 def _refined(

@@ -12,7 +12,7 @@ from turkseq.inference.evidence import Evidence
 from turkseq.inference.numerics import normalised, one_coin_confusion, settled, sum_by
 from turkseq.inference.votes import FloatArray
 
-_HARDNESS = 0.01, 30.0
+_HARDNESS = 0.01, 4.6  # difficulties from 0.01 to 0.99
 _WEAKNESS = 0.01, 1.0
 _FIRST_HARDNESS, _FIRST_WEAKNESS = 1.0, 0.5
 _DAMPING = 1.0
@@ -65,4 +65,4 @@ def fit(evidence: Evidence, start: Beliefs | None) -> Beliefs:
 
 
 def _step(value: FloatArray, gradient: FloatArray, information: FloatArray) -> FloatArray:
-    return value * np.exp((gradient / (information + _DAMPING)).clip(-1, 1))
+    return np.asarray(value * np.exp((gradient / (information + _DAMPING)).clip(-1, 1)))

@@ -38,7 +38,7 @@ class HeldOut:
         evidence = self.evidence
         own = self.fit.counted.take(evidence.votes.task[which], axis=0) * evidence.freshness[which, None]
         cells = self._cells.take(evidence.cell[which], axis=0)
-        return (cells - own) / (self._totals.take(evidence.votes.worker[which], axis=0) - own)
+        return np.asarray((cells - own) / (self._totals.take(evidence.votes.worker[which], axis=0) - own))
 
     def without(self, which: IntArray | slice) -> tuple[FloatArray, FloatArray]:
         """For each of these votes, its task's scores had it not been cast, and its likelihood."""

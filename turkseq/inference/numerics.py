@@ -21,7 +21,7 @@ def row_max(x: FloatArray) -> FloatArray:
 
 def normalised(x: FloatArray) -> FloatArray:
     """Scaled to sum to 1 along the last axis."""
-    return x / np.einsum("...k->...", x)[..., None]  # type: ignore[no-any-return]
+    return np.asarray(x / np.einsum("...k->...", x)[..., None])
 
 
 def softmax(scores: FloatArray) -> FloatArray:

@@ -22,7 +22,7 @@ class OneCoin(MeanField):
     def log_confusion(self, log_outcome: FloatArray) -> FloatArray:
         k = self.evidence.votes.n_classes
         right, wrong = log_outcome.T[:, :, None, None]
-        return np.where(np.eye(k, dtype=bool), right, wrong - np.log(k - 1))
+        return np.asarray(np.where(np.eye(k, dtype=bool), right, wrong - np.log(k - 1)))
 
     def class_prior(self) -> None:
         return None

@@ -70,7 +70,7 @@ class Crowd:
         implied = skill[:, :, None] * np.eye(counts.shape[1]) + ((1 - skill) * self.guess)[:, :, None]
         expected = np.einsum("wlk,wk->lk", implied, counts.sum(axis=1))
         implied *= ((counts.sum(axis=0) + _MIX_UP) / (expected + _MIX_UP)) ** _MIX_UP_POWER
-        return counts + _OWN_ROW * implied / implied.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return np.asarray(counts + _OWN_ROW * implied / implied.sum(axis=1, keepdims=True))
 
     def _update_skill(self, hits: FloatArray, misses: FloatArray) -> FloatArray:
         chance_hit = _SKILLS + (1 - _SKILLS) * self.guess[:, :, None]
@@ -78,7 +78,7 @@ class Crowd:
         belief = softmax(scores + self._record + np.log(self.spread))
         tested = hits.sum(axis=1) + misses > 0.5
         self.spread = normalised(tested @ belief + _CROWD * _USUAL_CROWD)
-        return belief @ _SKILLS
+        return np.asarray(belief @ _SKILLS)
 
     def _update_guess(self, guesses: FloatArray) -> None:
         # Each worker has about one say in the usual guess, however prolific.

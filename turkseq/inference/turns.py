@@ -1,4 +1,4 @@
-"""Finds workers who turned to guessing, so that their earlier votes keep their weight and the later ones lose it."""
+"""Finds workers who turned to guessing, so that only their later votes lose weight."""
 
 from dataclasses import replace
 

@@ -40,7 +40,7 @@ class Strategy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     seed: int = 0
     labels_per_round: int | None = None  # ordered for one task at a time: 1, or at most 3 under `crowdinc`
     confidence: float | None = None  # stop a task as soon as its label is this likely
-    min_gain: float = 0.002  # the default policy buys no label that is expected to gain less
+    min_gain: float | None = None  # the default policy buys no label that is expected to gain less
     explore: float = 0.1  # the share of orders that go to a random worker
     time_weight: float = 0.0  # what a typical label's working time costs, in units of its price
     half_life: int | None = None  # a vote counts half in its worker's record after this many more of theirs

@@ -39,10 +39,8 @@ class Panel:
     def free(self, tasks: IntArray) -> BoolArray:
         """Who may be asked for each task. Strangers count once nobody known is left."""
         free = self.round.history.may_ask(tasks, self.workers)
-        others = ~free.any(axis=1)
-        if self.round.situation.steering is Steering.WORKERS and not self._whole:
-            others[:] = True
-        return np.column_stack([free, others])
+        unnamed = self.round.situation.steering is Steering.WORKERS and not self._whole
+        return np.column_stack([free, ~free.any(axis=1) | unnamed])
 
     def choose(self, tasks: IntArray, worth: FloatArray) -> "Choice":
         """`worth` is shaped (tasks, the panel's columns)."""

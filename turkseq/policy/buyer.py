@@ -72,7 +72,7 @@ class Buyer:
         self._known[tasks] = labels
 
     def remember(self, workers: IntArray, skill: FloatArray, n_votes: IntArray) -> None:
-        """Records from earlier jobs, in which skill 0 is guessing and 1 is perfect. Read at the next refit."""
+        """Records from earlier jobs, for the next refit. Skill 0 is guessing and 1 is perfect."""
         self._history.meet(np.asarray(workers))
         more = 0, self._history.n_workers - len(self._records[0])
         self._records = np.pad(self._records[0], more), np.pad(self._records[1], more)

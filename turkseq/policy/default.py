@@ -8,10 +8,12 @@ from turkseq.policy import lists
 from turkseq.policy.audience import Choice, Panel
 from turkseq.policy.orders import EXCLUDED, Order, Plan, Steering, Verdict
 from turkseq.policy.round import Round
-from turkseq.policy.value import brier_gain, lindley_information
+from turkseq.policy.value import brier_gain
 
 CONFIDENT = 0.95  # a task that stops with at least this confidence is reported as confident
 
+_MIN_GAIN = 0.002
+_MIN_GAIN_UNLIMITED = 0.006  # with no budget, nothing else holds the spending back
 _PILOT_TASKS, _PILOT_DEPTH = 30, 3
 _PILOT_SHARE = 0.25  # of the labels beyond each task's first
 _EARLY_SHARE = 0.6  # of those labels, the most to spend while some tasks still have none
@@ -42,7 +44,7 @@ class Default:
         reason = np.where(round.confidence >= CONFIDENT, Verdict.CONFIDENT, Verdict.NOT_WORTH_IT).astype(
             np.int8
         )
-        verdicts = round.verdicts(worth < round.strategy.min_gain, reason)
+        verdicts = round.verdicts(worth < _least_gain(round), reason)
 
         orders = _pilot(round, verdicts != Verdict.KNOWN)
         verdicts[[order.task for order in orders]] = Verdict.WANTED
@@ -60,7 +62,7 @@ class Default:
         orders += later + _orders(round, _weigh(round, panel, tasks), np.arange(len(tasks)), 0)
 
         # Nobody who is left for these has a label worth its price.
-        unserved = (verdicts == Verdict.WANTED) & (worth * self._reach < round.strategy.min_gain)
+        unserved = (verdicts == Verdict.WANTED) & (worth * self._reach < _least_gain(round))
         unserved[[order.task for order in orders]] = False
         verdicts = np.where(unserved & ~round.unheard, reason, verdicts)
         return Plan(round.fitting(orders), verdicts)
@@ -68,7 +70,7 @@ class Default:
     def _follow_ups(
         self, round: Round, panel: Panel, worth: FloatArray, among: BoolArray, count: int
     ) -> list[Order]:
-        least, among = round.strategy.min_gain, among.copy()
+        least, among = _least_gain(round), among.copy()
         orders: list[Order] = []
         while (missing := count - len(orders)) > 0 and among.any():
             tasks = round.best(among, worth * self._reach, _SHORTLIST * missing + 32)
@@ -83,6 +85,12 @@ class Default:
             if len(rows):
                 orders += _orders(round, choice, rows, max(least, _SLACK * choice.value[rows[-1]]))
         return orders
+
+
+def _least_gain(round: Round) -> float:
+    if round.strategy.min_gain is not None:
+        return round.strategy.min_gain
+    return _MIN_GAIN_UNLIMITED if round.situation.labels_left is None else _MIN_GAIN
 
 
 def _merit(round: Round) -> FloatArray:
@@ -103,7 +111,7 @@ def _optimistic_panel(round: Round) -> Panel:
 def _good_worker(panel: Panel) -> FloatArray:
     """The panel's mean confusion, weighted toward its better members, as an array of one."""
     weight = np.append(panel.merit[panel.workers] ** 2, 1e-12)
-    return np.average(panel.confusion, axis=0, weights=weight)[None]  # type: ignore[no-any-return]
+    return np.average(panel.confusion, axis=0, weights=weight)[None]
 
 
 def _gain(round: Round, tasks: IntArray | slice, confusion: FloatArray) -> FloatArray:
@@ -142,7 +150,8 @@ def _luxuries(round: Round) -> tuple[int, float]:
 
 def _pilot(round: Round, among: BoolArray) -> list[Order]:
     """A few tasks get several labels from whoever comes. Until votes overlap, a guesser looks like anyone."""
-    size = int(min(_PILOT_TASKS, _PILOT_SHARE * _luxuries(round)[1] / (_PILOT_DEPTH - 1)))
+    affordable = _PILOT_SHARE * _luxuries(round)[1] / (_PILOT_DEPTH - 1)
+    size = int(min(_PILOT_TASKS, among.sum() // 3, affordable))
     if size <= 0 or round.history.n_votes >= 2 * _PILOT_DEPTH * _PILOT_TASKS:
         return []
     tasks = np.flatnonzero(among)

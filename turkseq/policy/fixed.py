@@ -18,7 +18,7 @@ class Fixed:
 
 
 def fill_evenly(round: Round, among: BoolArray, depth: int) -> list[Order]:
-    """Orders that bring tasks to this many labels, one layer at a time if the budget cannot cover them all."""
+    """Orders that bring tasks to this many labels, one layer at a time if the budget falls short."""
     situation = round.situation
     missing = np.minimum(depth - round.have, situation.headroom).clip(0) * among
     if situation.labels_left is not None and situation.labels_left < missing.sum() and missing.any():

@@ -20,12 +20,11 @@ _LEAST_TEAM = 3
 
 def skill(beliefs: Beliefs) -> FloatArray:
     """0 for any way of guessing, however lopsided the classes, and 1 for no errors."""
-    k = len(beliefs.prevalence)
     weight = np.sqrt(beliefs.prevalence)  # a rare class says less about a worker, but not nothing
     weight /= weight.sum()
     right = np.diagonal(beliefs.confusion, axis1=1, axis2=2) @ weight
     by_chance = np.einsum("wkl,k,l->w", beliefs.confusion, weight, weight)
-    return (right - by_chance) / (1 - weight @ weight) if k > 1 else right  # type: ignore[no-any-return]
+    return np.asarray((right - by_chance) / (1 - weight @ weight))
 
 
 def skill_error(beliefs: Beliefs) -> FloatArray:
@@ -52,7 +51,7 @@ def spammers(round: Round) -> BoolArray:
     better = np.sort(estimate[~poor & situation.available])
     if len(better) < _LEAST_TEAM:
         return np.zeros(n_workers, dtype=bool)
-    return poor & (ceiling < better[-_LEAST_TEAM])  # type: ignore[no-any-return]
+    return np.asarray(poor & (ceiling < better[-_LEAST_TEAM]))
 
 
 def levels_by(merit: FloatArray, round: Round) -> IntArray:

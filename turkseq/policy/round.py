@@ -45,12 +45,12 @@ class Round:
     def unheard(self) -> BoolArray:
         """Tasks that nothing speaks for yet."""
         trusted = self.has_prior & (self.confidence >= _TRUSTED)
-        return (self.history.per_task == 0) & ~self.known & ~trusted
+        return np.asarray((self.history.per_task == 0) & ~self.known & ~trusted)
 
     @cached_property
     def owed(self) -> BoolArray:
         """Tasks whose first label has yet to be ordered."""
-        return self.unheard & (self.situation.pending == 0) & (self.situation.headroom > 0)
+        return np.asarray(self.unheard & (self.situation.pending == 0) & (self.situation.headroom > 0))
 
     @cached_property
     def reserved(self) -> int:
@@ -85,7 +85,7 @@ class Round:
     def orderable(self, verdicts: NDArray[np.int8]) -> BoolArray:
         """A task waits for its pending labels, since they may settle it."""
         situation = self.situation
-        return (verdicts == Verdict.WANTED) & (situation.headroom > 0) & (situation.pending == 0)
+        return np.asarray((verdicts == Verdict.WANTED) & (situation.headroom > 0) & (situation.pending == 0))
 
     def best(self, among: BoolArray, priority: FloatArray, count: int) -> IntArray:
         """The tasks of highest priority, in order, with ties broken at random."""

@@ -60,7 +60,7 @@ class Recorded:
                 raise InputError(
                     f"priors: those of task {self.tasks[row]!r} are not probabilities that sum to 1"
                 )
-        return priors / priors.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return np.asarray(priors / priors.sum(axis=1, keepdims=True))
 
     def _answers(self, source: AnswerSource, role: str) -> tuple[IntArray, list[Any]]:
         answers = read_known(Path(source)) if isinstance(source, str | PathLike) else dict(source)

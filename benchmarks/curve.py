@@ -1,0 +1,55 @@
+"""Accuracy against cost on the budget suite, drawn to docs/images/accuracy-cost.svg."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from benchmarks._crowds import BUDGET_SUITE, at_overlap, bought, recorded, seeds
+from benchmarks._tables import header, row
+from turkseq.inference import fit
+from turkseq.replay.scoring import score
+
+PICTURE = Path(__file__).parents[1] / "docs" / "images" / "accuracy-cost.svg"
+
+
+def sequential(mode):
+    return lambda votes, per_task, seed: bought(votes, mode, per_task, seed)
+
+
+def fixed(model):
+    return lambda votes, overlap, seed: (chosen := at_overlap(votes, overlap, seed), fit(chosen, model))
+
+
+LINES = {
+    "turkseq, steered": (sequential("steered"), (1, 1.5, 2, 3, 5), "#0b5cad"),
+    "turkseq, blind": (sequential("blind"), (1, 1.5, 2, 3, 5), "#4ba3e3"),
+    "fixed overlap, Dawid-Skene": (fixed("dawid-skene"), (1, 2, 3, 4, 5, 6, 8, 10), "#c8661a"),
+    "fixed overlap, majority": (fixed("majority"), (1, 2, 3, 4, 5, 6, 8, 10), "#777777"),
+}
+
+
+def run(corpus):
+    figure = Figure(figsize=(7, 4.2), layout="tight")
+    axes = figure.subplots()
+    header("method", "labels a task", "accuracy")
+    for name, (buy, budgets, colour) in LINES.items():
+        points = [
+            np.mean([_point(corpus, s, buy, budget) for s in BUDGET_SUITE], axis=0) for budget in budgets
+        ]
+        for labels, accuracy in points:
+            row(name, f"{labels:.1f}", accuracy)
+        axes.plot(*np.transpose(points), marker="o", markersize=4, color=colour, label=name)
+    axes.set(xlabel="Labels bought per task", ylabel="Mean accuracy on eight recorded crowds")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.legend(frameon=False, loc="lower right")
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "turkseq"}):
+        figure.savefig(PICTURE, metadata={"Date": None})
+
+
+def _point(corpus, name, buy, budget):
+    votes, truth = recorded(corpus, name)
+    runs = [buy(votes, budget, seed) for seed in seeds(8 if name == "duck" else 2)]
+    return np.mean([(len(v) / v.n_tasks, score(b.posterior, truth).accuracy) for v, b in runs], axis=0)
