@@ -4,11 +4,8 @@ history, and memory over a simulated month.
 Times are CPU seconds, so that other work on the machine counts for little.
 """
 
-import os
-
-os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # before numpy loads
-
 import gc
+import os
 import resource
 import statistics
 import subprocess
@@ -22,6 +19,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from benchmarks._process import process
 from turkseq.daemon.logs import configure_logs
 from turkseq.inference import Votes, fit
 from turkseq.jobs.clock import DAY
@@ -196,18 +194,8 @@ def answer_some(world, people, count):
 def process_cost(arguments, folder, repeats):
     """The least CPU time of a whole process, and its memory."""
     variables = {"TURKSEQ_HOME": str(folder), "TURKSEQ_MARKETPLACE": "local", "TURKSEQ_FEES": "amazon"}
-    # A child's peak memory starts from its parent's, so a small process stands between.
-    script = (
-        "import os, subprocess as s, sys; p = s.Popen(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL); "
-        "_, status, used = os.wait4(p.pid, 0); print(status, used.ru_utime + used.ru_stime, used.ru_maxrss)"
-    )
-    command, costs = [sys.executable, "-c", script, sys.executable, *arguments], []
-    for _ in range(repeats):
-        printed = subprocess.check_output(command, cwd=folder, env=os.environ | variables)
-        status, seconds, kilobytes = map(float, printed.split())
-        assert status == 0, arguments
-        costs.append((seconds, kilobytes / 1024))
-    return min(costs)
+    options = {"cwd": folder, "env": os.environ | variables, "stderr": subprocess.DEVNULL}
+    return min(process(sys.executable, *arguments, **options) for _ in range(repeats))
 
 
 def long_history(sizes, cycles):
@@ -227,9 +215,9 @@ def long_history(sizes, cycles):
                 taken.append(answer_some(world, people, 100))
             first, *later = watch.own
             print(
-                f"{n_votes:,} votes: loading and fitting dawid-skene {cold:.2f} s; first cycle {first:.2f} s; "
+                f"{n_votes:,} votes: load and cold fit {cold:.2f} s; first cycle {first:.2f} s; "
                 f"then {cycles} cycles of {statistics.mean(taken):.0f} new votes: mean "
-                f"{statistics.mean(later) * 1000:.0f} ms ({statistics.mean(later) / cold:.2f} of that), "
+                f"{statistics.mean(later) * 1000:.0f} ms ({statistics.mean(later) / cold:.2f} of the cold fit), "
                 f"longest {max(later) * 1000:.0f} ms",
                 flush=True,
             )

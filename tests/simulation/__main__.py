@@ -28,6 +28,8 @@ def main(seeds, first, processes, story):
             if failure:
                 failures += 1
                 print(f"seed {seed}: {failure[:200]}", flush=True)
+            if (seed + 1) % 1000 == 0:
+                click.echo(f"{seed + 1 - first:,} seeds done", err=True)
     print(f"{seeds - failures:,} of {seeds:,} seeds passed in {time.monotonic() - started:,.0f} s")
     print(", ".join(f"{count:,.0f} {name}" for name, count in totals.items()))
     raise SystemExit(bool(failures))

@@ -10,6 +10,8 @@ To add a service, subclass `Simulation`: call `self.point()` before each of its 
 import random
 import sqlite3
 from contextlib import contextmanager, suppress
+from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import structlog
@@ -22,6 +24,7 @@ from tests.simulation.plot import BY_HAND, COST, WORKERS, Plot, draw_plot
 from turkseq.daemon.context import Context
 from turkseq.daemon.cycle import Daemon
 from turkseq.daemon.repair import WrongAccount, write_off
+from turkseq.jobs import database
 from turkseq.jobs.clock import DAY, HOUR
 from turkseq.market.api.dispatch import dispatch
 from turkseq.market.mischief import Mischief
@@ -39,6 +42,13 @@ CALM_CYCLES = 150  # within which every job must end
 DISK_FULL = "database or disk is full"
 _WRITES = ("CreateHITWith", "CreateAdditional", "Update", "Approve")
 _LATEST_LANDING = 20  # seconds; with the listings' own lag, still under the 90 that the daemon allows
+
+
+@cache
+def _blank(scripts, migrate=database._migrate):
+    """Copying an empty database is far quicker than making one."""
+    migrate(connection := sqlite3.connect(":memory:", isolation_level=None), scripts)
+    return connection
 
 
 class Crash(BaseException):
@@ -84,7 +94,8 @@ class Simulation(World):
         self.troubled = self._dead = False
         self._clock_error = self._outage_calls = self._full_commits = 0
         self._in_flight, self._backups, self._unloaded = [], [], list(plot.jobs)
-        super().__init__(plot.settings, seed=plot.seed, faults=plot.faults)
+        with patch.object(database, "_migrate", lambda new, scripts: _blank(tuple(scripts)).backup(new)):
+            super().__init__(plot.settings, seed=plot.seed, faults=plot.faults)
         self.store.set("home_id", f"{plot.seed:016x}")
         self.restart()
         self.client.meta.events.register_first("before-send.mturk", self._before_call)
@@ -188,7 +199,7 @@ class Simulation(World):
             self.work()
             quiet = 0 if self._answers() > answers else quiet + 1
             if quiet > 1:  # skip the waits, however long
-                self.wait(min(self.settings.poll_seconds * 2**quiet, DAY))
+                self.wait(min(self.settings.poll_seconds * 2**quiet, 12 * DAY))
         raise AssertionError(f"the jobs have not ended {CALM_CYCLES} cycles after the faults stopped")
 
     def _answers(self):
