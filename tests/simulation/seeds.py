@@ -5,9 +5,10 @@ import traceback
 from collections import Counter
 from typing import NamedTuple
 
+from tests.prolific.simulation import ProlificSimulation
 from tests.simulation.simulation import Simulation
 
-KINDS = [Simulation]  # seeds take turns among these; list a class twice for a larger share
+KINDS = [*[Simulation] * 4, ProlificSimulation]  # seeds take turns among these
 
 
 class Outcome(NamedTuple):

@@ -17,6 +17,7 @@ from turkseq.store import prolific as rows
 from turkseq.store.jobs import Job, job_named
 from turkseq.store.lock import daemon_is_running
 from turkseq.store.store import Store
+from turkseq.store.study_overview import study_overview
 
 if TYPE_CHECKING:
     from turkseq.prolific.bonuses import Purse
@@ -78,13 +79,10 @@ def show(job: str, home: str | None, as_json: bool) -> None:
     Example:
       turkseq prolific show reviews
     """
-    from turkseq.prolific.books import bonuses_by_submission
-    from turkseq.prolific.review import pay_rate
-
     with Store.open(settings_from(home).home) as store, store.snapshot():
         found = _recruiting(store, job)
-        report, rate = rows.study_overview(store, found) or {}, pay_rate(store, found)
-        bonuses = bonuses_by_submission(store, found)
+        report = study_overview(store, found) or {}
+        bonuses = rows.bonuses_by_submission(store, found.id)
         submissions = [
             {
                 "submission": each.id,
@@ -99,13 +97,12 @@ def show(job: str, home: str | None, as_json: bool) -> None:
             }
             for each in rows.submissions_of(store, found.id)
         ]
-    hourly = rate and format_cents(rate.hourly)
     if as_json:
-        print_json({**report, "hourly_pay": hourly, "submissions": submissions})
+        print_json({**report, "submissions": submissions})
         return
     say(f"{job}: {report['summary']}")
-    if rate:
-        say(f"Median sitting: {rate.seconds / 60:.1f} minutes, {hourly} {found.spec.currency} an hour.")
+    if hourly := report["hourly_pay"]:
+        say(f"The median sitting pays {hourly} {found.spec.currency} an hour.")
     if submissions:
         say()
         print_table(list(submissions[0]), (list(each.values()) for each in submissions))

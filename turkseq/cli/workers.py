@@ -46,9 +46,11 @@ def _workers(store: Store, job: Job) -> list[dict[str, Any]]:
 
     from turkseq.policy.acceptance import acceptance_bound
     from turkseq.policy.orders import ANYONE, EXCLUDED
+    from turkseq.results.costs import pay_by_worker
 
     members = sorted(members_of(store, job.id), key=lambda member: (-member["level"], -member["votes"]))
     taken, offers = (np.array([member[key] for member in members], np.int64) for key in ("taken", "offers"))
+    earned = {worker: pay.earned for worker, pay in pay_by_worker(store, job).items()}
     return [
         {
             "job": job.name,
@@ -62,7 +64,7 @@ def _workers(store: Store, job: Job) -> list[dict[str, Any]]:
             "acceptance": round(bound, 3),
             "level": member["level"],
             "list": {EXCLUDED: "excluded", ANYONE: "open"}.get(member["level"], f"level {member['level']}"),
-            "earned": format_cents(member["earned"]),
+            "earned": format_cents(earned.get(member["worker"], 0)),
             "last_seen": timestamp(member["last_seen"]),
         }
         for member, bound in zip(members, acceptance_bound(taken, offers).tolist(), strict=True)

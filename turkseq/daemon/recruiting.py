@@ -19,7 +19,7 @@ from turkseq.store.backups import is_behind
 from turkseq.store.jobs import Job, unsettled_jobs
 from turkseq.store.prolific import has_own_annotators, study_of
 
-_ROUND_SECONDS = 15
+_ROUND_SECONDS = (1, 15)  # between visits to Prolific: the poll interval, kept within these
 _LONGEST_BACK_OFF = 600
 _PATIENCE = 180  # seconds that a participant waits with nothing to do before their sitting ends
 
@@ -69,6 +69,10 @@ class Recruiting:
         self._problems: list[str] = []
         self._idle_since: dict[Sitting, float] = {}
 
+    @property
+    def in_touch(self) -> bool:
+        return not self._failures
+
     def catch_up(self, job: Job) -> None:
         if study := study_of(self._ctx.store, job.id):
             self._recruiter.copy_sittings(study)
@@ -81,11 +85,10 @@ class Recruiting:
         self._end_sittings(job, view, crew, wanted, self._recruiter.copy_sittings(study), presence)
         demand = _demand(job, view, wanted)
         orders = (job.state, job.budget, study.confirmed_after)
-        wait = min(_ROUND_SECONDS * 2**self._failures, _LONGEST_BACK_OFF)
+        wait = min(np.clip(ctx.timing.poll, *_ROUND_SECONDS) * 2**self._failures, _LONGEST_BACK_OFF)
         if orders != self._orders or abs(ctx.now() - self._last_round) >= wait:
             self._orders, self._last_round = orders, ctx.now()
-            # With no site there is nowhere to send people, and with no HITs yet nothing to show them.
-            open_to_people = ctx.venue and job.state == "active" and job.exclusion_qualification
+            open_to_people = ctx.venue and job.state == "active"  # with no site, there is nowhere to go
             self._round(job, crew, demand if open_to_people and not is_behind(ctx.store) else None)
             return self._has_run_dry(job, demand, presence)
         ctx.errors += self._problems
@@ -131,9 +134,9 @@ class Recruiting:
                 worker = crew.ids.index(sitting.worker)
                 useful[view.vote_task[view.vote_worker == worker]] = False
                 useful &= crew.levels[worker] != EXCLUDED
-            if job.state != "active" or now - self._idle_since[sitting] >= _PATIENCE:
+            if job.state != "active":
                 self._recruiter.hall.release(sitting, Ending.RELEASED)
-            elif not useful.any():
+            elif not useful.any() or now - self._idle_since[sitting] >= _PATIENCE:
                 self._recruiter.hall.release(sitting, Ending.DISMISSED)
 
 

@@ -12,7 +12,7 @@ class Presence(NamedTuple):
 
 class Ending(StrEnum):
     FULL = "full"  # every item was answered
-    RELEASED = "released"  # the job had nothing to offer anyone
+    RELEASED = "released"  # the job was paused or ended
     DISMISSED = "dismissed"  # the job has no more use for this person
     DECLINED = "declined"  # they did not consent
     TURNED_AWAY = "turned away"  # they came back, and there was nothing for them

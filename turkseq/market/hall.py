@@ -26,6 +26,7 @@ class Poster(msgspec.Struct, frozen=True, kw_only=True):
 class Posting(NamedTuple):
     study: str
     items: int
+    most_sittings: int  # in all, so far: what the requester has money set aside for
     qualification: str  # named by every HIT type of the study's job, and by no other
     poster: Poster
 
@@ -37,7 +38,9 @@ class Hall:
     def post(self, posting: Posting) -> None:
         with self._market.transaction() as state:
             state.run(
-                "REPLACE INTO studies VALUES (?, ?, ?, ?)", *posting[:3], msgspec.json.encode(posting[3])
+                "REPLACE INTO studies VALUES (?, ?, ?, ?, ?)",
+                *posting[:-1],
+                msgspec.json.encode(posting.poster),
             )
 
     def hosts(self, study: str) -> bool:
@@ -49,11 +52,15 @@ class Hall:
         with self._market.transaction() as state:
             return _resume(state, study, sitting_id, participant)
 
-    def begin(self, study: str, sitting_id: str, participant: str) -> str:
-        """A sign-in for a participant whom the recruiter has vouched for."""
+    def begin(self, study: str, sitting_id: str, participant: str) -> str | None:
+        """A sign-in for a participant whom the recruiter has vouched for, or None if they must wait."""
         with self._market.transaction() as state:
             if token := _resume(state, study, sitting_id, participant):
                 return token  # they clicked twice
+            sql = """SELECT 1 FROM studies
+                     WHERE id = ?1 AND most_sittings > (SELECT count(*) FROM sittings WHERE study = ?1)"""
+            if not state.row(sql, study):
+                return None
             worker = people.register(state, f"AP{participant.upper()}", None, None)
             if earlier := sittings.latest(state, worker):
                 _end(state, earlier, Ending.LAPSED)

@@ -72,7 +72,8 @@ def revoke(state: State, worker: str) -> None:
 
 def annotators(state: State) -> list[Annotator]:
     rows = state.run(
-        "SELECT id, name, locale, invitation IS NOT NULL, submitted, earned, paid_out FROM workers ORDER BY n"
+        "SELECT id, name, locale, invitation IS NOT NULL, submitted, earned, paid_out FROM workers "
+        "WHERE id NOT IN (SELECT worker FROM sittings) ORDER BY n"
     )
     return [Annotator(*row)._replace(invited=bool(row[3])) for row in rows]
 

@@ -128,6 +128,7 @@ MIGRATIONS = [
     CREATE TABLE studies (
         id TEXT PRIMARY KEY,
         items INTEGER NOT NULL,  -- in one sitting
+        most_sittings INTEGER NOT NULL,
         qualification TEXT NOT NULL,  -- its workers may take only the HIT types that name this
         poster BLOB NOT NULL
     ) STRICT;

@@ -15,7 +15,7 @@ HOW_TO_ARRIVE = "To take part, open this study from your Prolific account."
 
 _ID = re.compile("[0-9a-z]{1,60}")
 _CHECKS_AT_ONCE = 6  # each keeps one of the site's threads for as long as Prolific takes
-_BUSY = "We could not check your place with Prolific just now. Reload this page in a moment."
+_BUSY = "We cannot confirm your place just now. Reload this page in a minute, or else return the study."
 
 
 def arrival_routes(client: Client, hall: Hall) -> Blueprint:
@@ -44,7 +44,7 @@ def arrival_routes(client: Client, hall: Hall) -> Blueprint:
         if (token := hall.resume(*ids)) is None:
             if not holds_a_place(*ids):
                 raise Refusal("SignedOut", f"Prolific knows of no open place for this link. {HOW_TO_ARRIVE}")
-            token = hall.begin(*ids)
+            token = hall.begin(*ids) or abort(503, _BUSY)
         return sign_in(token)
 
     return routes

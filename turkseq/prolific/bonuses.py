@@ -8,13 +8,14 @@ from typing import NamedTuple
 from turkseq.jobs.clock import Clock
 from turkseq.jobs.errors import InputError, TurkseqError
 from turkseq.jobs.money import format_cents
-from turkseq.prolific.books import bonuses_by_submission, rebalance, terms_of, with_fees
+from turkseq.prolific.books import rebalance, terms_of, with_fees
 from turkseq.prolific.client import Client, NoAnswer, Refused
-from turkseq.prolific.review import completed, pay_rate, record
+from turkseq.prolific.review import record
 from turkseq.store import prolific as rows
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.prolific import Bonus, Study
 from turkseq.store.store import Store
+from turkseq.store.study_overview import pay_rate
 
 MOST_AT_ONCE = 200  # Prolific's advice for one request
 SHOWS_WITHIN = 30 * 60  # Prolific pays a bonus within minutes of accepting it
@@ -45,22 +46,24 @@ class Purse:
         return {each.id: each.debt for each in rows.submissions_of(self.store, self.job.id) if each.debt}
 
     def shortfalls(self) -> dict[str, int]:
-        """What would bring each completed sitting up to Prolific's hourly minimum."""
-        rate, bonuses = pay_rate(self.store, self.job), bonuses_by_submission(self.store, self.job)
-        short = rate.fair_pay - terms_of(self.job).pay if rate else 0
-        amounts = {
-            e.id: short - sum(b.amount for b in bonuses[e.id]) for e in completed(self.store, self.job)
-        }
-        return {submission: cents for submission, cents in amounts.items() if cents > 0}
+        rate = pay_rate(self.store, self.job)
+        return rate.shortfalls if rate else {}
+
+    def has_unrecorded(self) -> bool:
+        """Whether Prolific has paid more in bonuses than the ledger knows of."""
+        recorded = sum(bonus.amount for bonus in rows.bonuses_of(self.store, self.job.id))
+        return self.study.id is not None and self.client.bonuses_paid(self.study.id) > recorded
 
     def read_back(self, submissions: Iterable[str]) -> None:
         """Learn what Prolific has paid on them, by hand or since a backup included."""
         store, job = self.store, self.job
         found = [self.client.submission(submission) for submission in submissions]
         with store.transaction():
-            bonuses = bonuses_by_submission(store, job)
+            bonuses = rows.bonuses_by_submission(store, job.id)
+            settled = {each.id for each in rows.submissions_of(store, job.id) if each.settled}
             for remote in found:
-                record(store, job, remote)
+                if remote.id in settled:  # the others change the study's places, and are the daemon's to read
+                    record(store, job, remote)
                 surplus = round(sum(remote.bonus_payments or ())) - sum(b.amount for b in bonuses[remote.id])
                 for bonus in bonuses[remote.id] if surplus >= 0 else ():
                     rows.decide_bonus(store, bonus.id, paid=True)

@@ -4,8 +4,6 @@ A place that is free or being worked in holds its cost, and as much again as cov
 unfinished, we owe for the labels while Prolific hands the place to someone else.
 """
 
-from collections import defaultdict
-
 from turkseq.jobs.prolific import Terms
 from turkseq.store import prolific as rows
 from turkseq.store.jobs import Job, job_by_id
@@ -23,16 +21,9 @@ def with_fees(cents: int, terms: Terms, study: Study) -> int:
     return -(-cents * study.place_cost // terms.pay)
 
 
-def bonuses_by_submission(store: Store, job: Job) -> defaultdict[str, list[Bonus]]:
-    found = defaultdict(list)
-    for bonus in rows.bonuses_of(store, job.id):
-        found[bonus.submission].append(bonus)
-    return found
-
-
 def rebalance(store: Store, job: Job, now: float) -> None:
     with store.transaction():
-        study, bonuses = rows.study_of(store, job.id), bonuses_by_submission(store, job)
+        study, bonuses = rows.study_of(store, job.id), rows.bonuses_by_submission(store, job.id)
         assert study
         for submission in rows.submissions_of(store, job.id):
             _book_submission(store, job, study, submission, bonuses[submission.id], now)

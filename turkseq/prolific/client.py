@@ -99,6 +99,18 @@ class _Cost(msgspec.Struct):
     total_cost: float
 
 
+class _Amount(msgspec.Struct):
+    amount: float | None = None
+
+
+class _Breakdown(msgspec.Struct):
+    rewards: _Amount | None = None
+
+
+class _StudyCost(msgspec.Struct):
+    bonuses: _Breakdown | None = None
+
+
 class _Link(msgspec.Struct):
     href: str | None = None
 
@@ -153,6 +165,11 @@ class Client:
 
     def study(self, study: str) -> RemoteStudy:
         return self._get(RemoteStudy, f"studies/{study}")
+
+    def bonuses_paid(self, study: str) -> int:
+        """What its participants have had in all, before fees."""
+        bonuses = self._get(_StudyCost, f"studies/{study}/cost").bonuses
+        return round(bonuses.rewards.amount or 0) if bonuses and bonuses.rewards else 0
 
     def update_study(self, study: str, fields: Mapping[str, Any]) -> None:
         self._send("PATCH", f"studies/{study}", fields)

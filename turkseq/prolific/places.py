@@ -69,7 +69,8 @@ class Places:
 
     def labels_in_reach(self) -> int:
         future = places_for(self._money, self.study.place_cost) - self.count.working
-        return self.count.unused + (0 if self._stranded else max(0, future) * self.terms.items)
+        future = self.count.doubtful + (0 if self._stranded else max(0, future))  # those will be given back
+        return self.count.unused + future * self.terms.items
 
     def worthwhile(self, demand: Demand) -> int:
         """How many more people the work would keep busy, beyond those who are at it."""

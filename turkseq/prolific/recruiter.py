@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 
 from turkseq.jobs.clock import Clock
 from turkseq.jobs.money import format_cents
-from turkseq.jobs.prolific import MINIMUM_HOURLY
 from turkseq.jobs.venue import Sitting
 from turkseq.market.hall import Hall, Posting
 from turkseq.prolific import review
-from turkseq.prolific.books import rebalance, terms_of
+from turkseq.prolific.bonuses import Purse
+from turkseq.prolific.books import for_places, rebalance, terms_of
 from turkseq.prolific.client import Client, Refused, RemoteStudy, RemoteSubmission, Throttled
 from turkseq.prolific.places import Demand, Move, Places, fair_use
 from turkseq.prolific.study import internal_name, poster_of, study_fields
@@ -20,8 +20,10 @@ from turkseq.store import prolific as rows
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.prolific import DRAFT, REVIEW, STOPPED, Study
 from turkseq.store.store import Store
+from turkseq.store.study_overview import pay_rate
 
 _CALL_LIFETIME = 600  # after which a call that has shown no effect is taken to have none
+_READS_PER_ROUND = 20
 _SPARE_SHORT_SITTINGS = 3  # beyond the `at_once` that can run dry together
 
 
@@ -50,6 +52,7 @@ class Recruiter:
         self._copied: set[Sitting] = set()
         self._posted: Posting | None = None
         self._listed_once = False
+        self._unchecked: list[str] | None = None  # submissions that may have bonuses we do not know of
         self._refusals: list[str] = []
 
     def copy_sittings(self, study: Study) -> list[Sitting]:
@@ -65,15 +68,20 @@ class Recruiter:
         """Returns what Prolific refused. Raises when it is down or tells us to slow down."""
         self._refusals = []
         study = self._read()
+        with self._despite_refusal():
+            self._find_bonuses(study)
         note = self._reason_to_rest(study, site) if demand else study.note
         rows.update_study(self.store, study, note=note)
+        rate, has_hits = pay_rate(self.store, self.job), self.job.exclusion_qualification is not None
+        if note or (rate and rate.too_low) or not has_hits:
+            demand = None
         with self._despite_refusal():
-            self._steer(None if note else demand)
-        for submission in rows.submissions_of(self.store, self.job.id):
-            if submission.status == REVIEW:
+            self._steer(demand)
+        if self._review():
+            free = Places.of(self.store, self.job, self._study()).free
+            if Places.of(self.store, self.job, self._read()).free > free:  # a rejection reopens its place
                 with self._despite_refusal():
-                    review.review(self.store, self.client, self.job, submission, self.clock())
-        rebalance(self.store, self.job, self.clock())
+                    self._steer(demand)
         with self._despite_refusal():
             review.keep_out(self.store, self.client, self.job, self._study(), excluded)
         return self._refusals
@@ -86,6 +94,24 @@ class Recruiter:
             raise
         except Refused as error:
             self._refusals.append(str(error))
+
+    def _find_bonuses(self, study: Study) -> None:
+        """Those paid by hand or since a backup: looked for at each start, and a few at a time."""
+        purse = Purse(self.store, self.client, self.job, study, self.clock)
+        if self._unchecked is None:
+            everyone = [each.id for each in rows.submissions_of(self.store, self.job.id)]
+            self._unchecked = everyone if everyone and purse.has_unrecorded() else []
+        if self._unchecked:
+            purse.read_back(self._unchecked[-_READS_PER_ROUND:])
+            del self._unchecked[-_READS_PER_ROUND:]
+
+    def _review(self) -> bool:
+        decided = False
+        for submission in rows.submissions_of(self.store, self.job.id):
+            if submission.status == REVIEW:
+                with self._despite_refusal():
+                    decided |= review.review(self.store, self.client, self.job, submission, self.clock())
+        return decided
 
     def _study(self) -> Study:
         study = rows.study_of(self.store, self.job.id)
@@ -113,12 +139,12 @@ class Recruiter:
             self._note_status(self._study(), remote)
             rebalance(store, self.job, self.clock())
         self._listed_once = True
-        return self._study()
+        self._post(study := self._study())
+        return study
 
     def _look(self, study: Study) -> tuple[RemoteStudy, list[RemoteSubmission]]:
         """The study is read first, so that a stop is never newer than the submissions."""
         assert study.id
-        self._post(study)
         remote = self.client.study(study.id)
         stored = {each.id: each for each in rows.submissions_of(self.store, self.job.id)}
         seen: dict[str, RemoteSubmission] = {}
@@ -137,8 +163,15 @@ class Recruiter:
         return remote, submissions
 
     def _post(self, study: Study) -> None:
-        if study.id and (mark := self.job.exclusion_qualification):
-            posting = Posting(study.id, terms_of(self.job).items, mark, poster_of(self.store, self.job))
+        """Places change hands on Prolific whether or not we can see it, so the site admits only as many
+        people as the reserve could pay in full."""
+        job = self.job
+        if study.id and (mark := job.exclusion_qualification):
+            arrived = [each for each in rows.submissions_of(self.store, job.id) if each.worker]
+            at_work = sum(not each.settled and each.status != REVIEW for each in arrived)
+            reserve = min(study.reserved, for_places(job_by_id(self.store, job.id), study))
+            most = len(arrived) - at_work + reserve // study.place_cost
+            posting = Posting(study.id, terms_of(job).items, most, mark, poster_of(self.store, job))
             if posting != self._posted:
                 self.hall.post(posting)
                 self._posted = posting
@@ -170,23 +203,16 @@ class Recruiter:
             return study.note
         if site != study.site:
             return f"it sends people to {study.site}, which is not TURKSEQ_PUBLIC_URL"
-        rate = review.pay_rate(self.store, job)
-        if rate and rate.hourly < (least := MINIMUM_HOURLY[job.spec.currency]):
-            return (
-                f"the median sitting takes {rate.seconds / 60:.0f} minutes, so it pays "
-                f"{format_cents(rate.hourly)} an hour and Prolific's minimum is {format_cents(least)}; "
-                f"make up the difference with `turkseq prolific top-up {job.name}`"
-            )
         return None
 
     def _steer(self, demand: Demand | None) -> None:
         study = self._study()
         move = Places.of(self.store, self.job, study).move(demand)
-        if move is None:
-            return
-        if move.action == "open":
-            if self._open(self._reserve(study, move, demand)):
-                self._read()
+        if move is None or move.action == "open":
+            if move and self._open(self._reserve(study, move, demand)):
+                study = self._read()
+            if study.status == "ACTIVE":
+                rows.update_study(self.store, study, held=False)
         elif study.id and study.status in (("ACTIVE", "PAUSED") if move.action == "stop" else ("ACTIVE",)):
             rows.update_study(self.store, study, held=True)
             self.client.transition(study.id, move.action.upper())
@@ -221,12 +247,11 @@ class Recruiter:
             if study.id is None:
                 self._draft(study)
             else:
+                self._post(study)
                 client.update_study(study.id, {"total_available_places": study.places})
         action = {DRAFT: "PUBLISH" if opening else None, "PAUSED": "START"}.get(study.status)
         if study.id and action:
             client.transition(study.id, action)
-        elif study.status == "ACTIVE":
-            rows.update_study(store, study, held=False)
         return opening or bool(action)
 
     def _draft(self, study: Study) -> None:

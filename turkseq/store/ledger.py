@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from turkseq.store.prolific import APPROVED
 from turkseq.store.store import Store
 
 
@@ -36,4 +37,9 @@ def latest_entries(store: Store, job: int, limit: int | None) -> list[dict[str, 
 
 
 def fees_paid(store: Store, job: int) -> int:
-    return int(store.value("SELECT total(fee) FROM answers WHERE job = ? AND payment = 'paid'", [job]))
+    """On answers, and on Prolific's sittings and bonuses: all that was paid and did not reach a worker."""
+    sql = f"""SELECT (SELECT total(fee) FROM answers WHERE job = ?1 AND payment = 'paid')
+        + (SELECT total(submissions.paid - (status IN {APPROVED}) * json_extract(spec, '$.prolific.pay'))
+           FROM submissions JOIN jobs ON jobs.id = job WHERE job = ?1)
+        - (SELECT total(amount) FROM bonuses WHERE job = ?1 AND state = 'paid')"""
+    return int(store.value(sql, [job]))

@@ -9,9 +9,9 @@ from turkseq.store.backups import is_copy
 from turkseq.store.health import Pulse, latest_problems, read_pulse
 from turkseq.store.hits import count_live
 from turkseq.store.jobs import Job, all_jobs
-from turkseq.store.prolific import study_overview
 from turkseq.store.states import OPEN, WAITING, Stop
 from turkseq.store.store import Store
+from turkseq.store.study_overview import study_overview
 from turkseq.store.tasks import state_counts
 
 _SILENCE = 300  # seconds without progress, beyond two polls, that mean the daemon is stuck

@@ -1,9 +1,9 @@
 """A job's Prolific study, its submissions and its bonuses, as last seen or intended."""
 
+from collections import defaultdict
 from dataclasses import dataclass, fields
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from turkseq.jobs.money import format_cents
 from turkseq.jobs.venue import PAID_IN_FULL, Sitting
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store
@@ -168,6 +168,13 @@ def bonuses_of(store: Store, job: int) -> list[Bonus]:
     return [Bonus(*row) for row in store.tuples(sql, [job])]
 
 
+def bonuses_by_submission(store: Store, job: int) -> defaultdict[str, list[Bonus]]:
+    found = defaultdict(list)
+    for bonus in bonuses_of(store, job):
+        found[bonus.submission].append(bonus)
+    return found
+
+
 def add_bonus(store: Store, job: int, submission: str, amount: int, cost: int, state: str, at: float) -> int:
     sql = "INSERT INTO bonuses VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id"
     return int(store.value(sql, [job, submission, amount, cost, state, at]))
@@ -176,44 +183,3 @@ def add_bonus(store: Store, job: int, submission: str, amount: int, cost: int, s
 def decide_bonus(store: Store, bonus: int, paid: bool) -> None:
     verb = "UPDATE bonuses SET state = 'paid'" if paid else "DELETE FROM bonuses"
     store.execute(f"{verb} WHERE id = ? AND state = 'unknown'", [bonus])
-
-
-def study_overview(store: Store, job: Job) -> dict[str, Any] | None:
-    if job.spec.prolific is None:
-        return None
-    study, now = study_of(store, job.id), tally(store, job.id, job.spec.prolific.items)
-    approved, debts, debt = store.execute(
-        f"SELECT total(status IN {APPROVED}), total(debt > 0), total(debt) FROM submissions WHERE job = ?",
-        [job.id],
-    ).fetchone()
-    unknown = store.value("SELECT count(*) FROM bonuses WHERE job = ? AND state = 'unknown'", [job.id])
-    command, concerns = "`turkseq prolific {} " + f"{job.name}`", []
-    if job.state == "active" and study is None:
-        concerns.append(f"its study waits for you to confirm it with {command.format('publish')}")
-    if job.state == "active" and study and study.note:
-        concerns.append(f"its study does not recruit: {study.note}")
-    if debts:
-        concerns.append(
-            f"{format_cents(int(debt))} is owed for sittings that Prolific will not pay; "
-            f"settle it with {command.format('debts')}"
-        )
-    if unknown:
-        concerns.append(f"a bonus may or may not have been paid; decide with {command.format('resolve')}")
-    if now.doubtful:
-        concerns.append(f"a submission has no finished sitting behind it; see {command.format('show')}")
-    status = study.status.lower() if study else "not confirmed"
-    places = {
-        "free": 0 if not study or study.closed else max(0, study.places - now.taken),
-        "in use": now.working,
-        "awaiting review": now.unsettled - now.working,
-        "approved": int(approved),
-    }
-    return {
-        "study": study and study.id,
-        "status": status,
-        "places": places,
-        "summary": f"study {status}; places: {', '.join(f'{n:,} {name}' for name, n in places.items())}",
-        "debts": format_cents(int(debt)),
-        "unknown_bonuses": unknown,
-        "concerns": [f"job {job.name}: {concern}" for concern in concerns],
-    }

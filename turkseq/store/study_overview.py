@@ -1,0 +1,91 @@
+"""Where a job's Prolific study stands, how well it pays, and what the operator has to decide."""
+
+import math
+from statistics import median
+from typing import Any, NamedTuple
+
+from turkseq.jobs.money import format_cents
+from turkseq.jobs.prolific import MINIMUM_HOURLY
+from turkseq.store import prolific as rows
+from turkseq.store.jobs import Job
+from turkseq.store.prolific import APPROVED, REVIEW, STOPPED, Study
+from turkseq.store.store import Store
+
+_SITTINGS_TO_JUDGE = 3
+
+
+class PayRate(NamedTuple):
+    seconds: float  # the median sitting
+    hourly: int  # what the median participant got for it, bonuses included
+    too_low: bool
+    shortfalls: dict[str, int]  # what would bring each completed sitting up to Prolific's minimum
+
+
+def pay_rate(store: Store, job: Job) -> PayRate | None:
+    """Judged as Prolific does, by the median time from start to completion."""
+    seconds = {
+        each.id: each.seconds
+        for each in rows.submissions_of(store, job.id)
+        if each.earned and each.seconds and each.status in (REVIEW, *APPROVED)
+    }
+    if job.spec.prolific is None or len(seconds) < _SITTINGS_TO_JUDGE:
+        return None
+    bonuses, typical = rows.bonuses_by_submission(store, job.id), median(seconds.values())
+    got = {id_: job.spec.prolific.pay + sum(bonus.amount for bonus in bonuses[id_]) for id_ in seconds}
+    fair, pay = math.ceil(MINIMUM_HOURLY[job.spec.currency] * typical / 3600), median(got.values())
+    shortfalls = {id_: fair - cents for id_, cents in got.items() if cents < fair}
+    return PayRate(typical, int(pay * 3600 / typical), pay < fair, shortfalls)
+
+
+def study_overview(store: Store, job: Job) -> dict[str, Any] | None:
+    if job.spec.prolific is None:
+        return None
+    study, count = rows.study_of(store, job.id), rows.tally(store, job.id, job.spec.prolific.items)
+    status = "not confirmed" if not study else "closed" if study.status in STOPPED else study.status.lower()
+    places = {
+        "free": 0 if not study or study.closed else max(0, study.places - count.taken),
+        "in use": count.working,
+        "awaiting review": count.unsettled - count.working,
+        "approved": count.taken - count.unsettled,
+    }
+    debts = int(store.value("SELECT total(debt) FROM submissions WHERE job = ?", [job.id]))
+    rate = pay_rate(store, job)
+    return {
+        "study": study and study.id,
+        "status": status,
+        "places": places,
+        "summary": f"study {status}; places: {', '.join(f'{n:,} {name}' for name, n in places.items())}",
+        "debts": format_cents(debts),
+        "hourly_pay": rate and format_cents(rate.hourly),
+        "concerns": [f"job {job.name}: {each}" for each in _concerns(store, job, study, rate, debts)],
+    }
+
+
+def _concerns(store: Store, job: Job, study: Study | None, rate: PayRate | None, debts: int) -> list[str]:
+    def command(name: str) -> str:
+        return f"`turkseq prolific {name} {job.name}`"
+
+    concerns = []
+    if job.state == "active" and study is None:
+        concerns.append(f"its study waits for you to confirm it with {command('publish')}")
+    if job.state == "active" and study and study.note:
+        concerns.append(f"its study does not recruit: {study.note}")
+    if rate and rate.too_low:
+        concerns.append(
+            f"the median sitting takes {rate.seconds / 60:.0f} minutes, so it pays "
+            f"{format_cents(rate.hourly)} an hour, under Prolific's minimum; "
+            f"nobody is recruited until you run {command('top-up')}"
+        )
+    if debts:
+        concerns.append(
+            f"{format_cents(debts)} is owed for sittings that Prolific will not pay; "
+            f"settle it with {command('debts')}"
+        )
+    if any(bonus.state == "unknown" for bonus in rows.bonuses_of(store, job.id)):
+        concerns.append(f"a bonus may or may not have been paid; find out with {command('resolve')}")
+    if rows.tally(store, job.id, 0).doubtful:
+        concerns.append(
+            f"a submission has no finished sitting behind it (see {command('show')}); "
+            "it is rejected after a week unless it is returned, or you approve it on Prolific"
+        )
+    return concerns
