@@ -214,10 +214,11 @@ def long_history(sizes, cycles):
                 assert not world.step()
                 taken.append(answer_some(world, people, 100))
             first, *later = watch.own
+            mean = statistics.mean(later)
             print(
                 f"{n_votes:,} votes: load and cold fit {cold:.2f} s; first cycle {first:.2f} s; "
                 f"then {cycles} cycles of {statistics.mean(taken):.0f} new votes: mean "
-                f"{statistics.mean(later) * 1000:.0f} ms ({statistics.mean(later) / cold:.2f} of the cold fit), "
+                f"{mean * 1000:.0f} ms ({mean / cold:.2f} of the cold fit), "
                 f"longest {max(later) * 1000:.0f} ms",
                 flush=True,
             )

@@ -47,6 +47,17 @@ def test_an_older_backup_buys_nothing_again_and_leaves_the_market_alone(turkseq,
     assert not report(turkseq, "status")["daemon"]["catching_up"]
 
 
+def test_stop_on_a_restored_copy_withdraws_hits_that_it_never_knew(turkseq, monkeypatch):
+    monkeypatch.setenv("TURKSEQ_MARKETPLACE", "local")
+    add_job(turkseq)
+    turkseq("backup", BACKUP)
+    turkseq("run", "--once")
+    turkseq("restore", BACKUP)
+    turkseq("stop", "pets")
+    with local_market() as market:
+        assert (len(market.books().hits), market.open_hits()) == (2, [])
+
+
 def test_a_lost_folder_comes_back_whole_and_private(turkseq, backed_up):
     shutil.rmtree(HOME)
     turkseq("restore", BACKUP)

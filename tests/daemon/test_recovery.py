@@ -254,6 +254,32 @@ def test_hits_that_always_fail_hold_up_neither_their_job_nor_another(world):
     assert_settled(world, first, second)
 
 
+def test_while_only_the_full_listing_fails_work_is_paid_and_nothing_is_bought(world):
+    job = world.add(simple(), record(30, [0.9]), EAGER)
+    world.step()
+    posted = len(hits(world))
+    world.market.faults.script = lambda operation, _: "failed" if operation == "ListHITs" else None
+    world.restart()
+    assert "could not be listed" in steps(world, 2)[-1]
+    assert world.job(job).paid == 12 * len(hits(world)) == 12 * posted < 12 * 30
+    world.market.faults.stop()
+    world.run()
+    assert_settled(world, job)
+
+
+def test_a_hit_that_every_full_listing_missed_is_still_collected_and_paid():
+    with World(faults=Faults(list_lag_seconds=100, bare_reviewable_list=True)) as world:
+        job = world.add(simple(), record(1, [0.9]), EAGER)
+        world.market.faults.script = once("reply_lost", "CreateHITWithHITType")
+        world.step()
+        set_state(world.store, job, "stopping", Stop.STOPPED)
+        world.step()
+        assert world.job(job).state == "done"
+        steps(world, 5)
+        assert world.job(job).labels == 1
+        assert_settled(world, job)
+
+
 def test_an_outage_ends_the_cycle_after_a_few_calls(world):
     world.add(simple(), record(20, [0.9]), ABSENT)
     world.market.faults.script = lambda *_: "unreachable" if world.calls["CreateHITWithHITType"] else None

@@ -41,7 +41,7 @@ def answers_filed_under_the_wrong_class(patch):
 
 def a_restored_copy_buys_at_once(patch):
     patch(intents, "is_behind", lambda _: False)
-    patch("turkseq.daemon.adopt.Adoption.catch_up", lambda _: None)
+    patch("turkseq.daemon.adopt.Adoption.catch_up", lambda _: True)
 
 
 def intents_never_followed_up(patch):

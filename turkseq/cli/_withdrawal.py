@@ -6,6 +6,7 @@ import click
 
 from turkseq.jobs.errors import TurkseqError
 from turkseq.jobs.settings import Settings
+from turkseq.store.backups import is_copy
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.lock import AlreadyRunning, daemon_lock
 from turkseq.store.store import Store
@@ -14,7 +15,7 @@ from turkseq.store.store import Store
 def withdraw_soon(settings: Settings, store: Store, job: Job) -> None:
     """A running daemon notices within a second. With none, cycle here, buying nothing."""
     try:
-        with daemon_lock(settings.home, wait=0):
+        with daemon_lock(settings.home, wait=0.2):
             _wind_down(settings, store, job)
     except AlreadyRunning:
         return
@@ -34,12 +35,13 @@ def _wind_down(settings: Settings, store: Store, job: Job) -> None:
     from turkseq.daemon.runner import JobRunner
 
     configure_logs("error")
-    if not job.slots and not job.reserved:
+    if not job.slots and not job.reserved and not is_copy(store):
         JobRunner(offline(store, settings), job).run(NOBODY, buy=False)
         return
     try:
         # Withdrawing is safe anywhere, so go where the HITs are whatever this shell's settings say.
-        with connected(replace(settings, marketplace=store.get("marketplace")), store) as ctx:
+        marketplace = store.get("marketplace") or settings.marketplace
+        with connected(replace(settings, marketplace=marketplace), store) as ctx:
             daemon = Daemon(ctx)
             daemon.cycle(buy=False)
             errors = daemon.cycle(buy=False)  # this one releases the slots that are already safe to

@@ -9,6 +9,7 @@ from turkseq.daemon.context import Context, log
 from turkseq.daemon.observe import observe, slots_of
 from turkseq.daemon.repair import check_account
 from turkseq.jobs.clock import DAY
+from turkseq.mturk.errors import Unavailable
 from turkseq.mturk.gateway import RemoteHit
 from turkseq.store import backups
 from turkseq.store.hits import Hit, hit_with_id, hits_of_task
@@ -31,7 +32,17 @@ class Adoption:
         self._interval = float(DAY)
         self._others: set[str] = set()
 
-    def catch_up(self) -> None:
+    def catch_up(self) -> bool:
+        """Returns whether this process has seen every HIT. Until then it may collect and pay, but not buy."""
+        ctx = self._ctx
+        try:
+            self._list_if_due()
+        except Unavailable as error:
+            ctx.fail_unless_outage(f"the HITs could not be listed: {error}")
+            check_account(ctx)
+        return self._listed_at is not None
+
+    def _list_if_due(self) -> None:
         """List every HIT: at start, to end a copy's wait, and when items come that strays may belong to.
 
         It is also done now and then, since nothing else shows a parked HIT that was changed by hand.
@@ -64,11 +75,21 @@ class Adoption:
         So even a HIT that every full listing missed has its work collected and paid.
         """
         ctx = self._ctx
-        for hit_id, annotation in listed.items():
-            if hit_id not in self._others and not hit_with_id(ctx.store, hit_id):
-                remote = ctx.gateway.hit(hit_id) if annotation is None or ctx.owns(annotation) else None
-                if not remote or not ctx.owns(remote.annotation) or _take_all(ctx, [remote]):
-                    self._others.add(hit_id)
+        unknown = [
+            hit_id
+            for hit_id, annotation in listed.items()
+            if (annotation is None or ctx.owns(annotation))
+            and hit_id not in self._others
+            and not hit_with_id(ctx.store, hit_id)
+        ]
+
+        def succeeded(hit_id: str, remote: RemoteHit | None) -> None:
+            if not remote or not ctx.owns(remote.annotation) or _take_all(ctx, [remote]):
+                self._others.add(hit_id)
+
+        ctx.each(
+            unknown, ctx.gateway.hit, succeeded, lambda hit_id, error: ctx.notice(f"HIT {hit_id}: {error}")
+        )
 
 
 def adopt(ctx: Context) -> Findings:

@@ -90,6 +90,11 @@ class Context:
         self.errors.append(message)
         self.notice(message)
 
+    def fail_unless_outage(self, message: str) -> None:
+        """For a call with no verdict. Raises Unavailable if the marketplace as a whole is down."""
+        self.gateway.set_watch()
+        self.fail(message)
+
     def about(self, job: Job, task: int) -> str:
         return f"job {job.name}, task {task_at(self.store, job.id, task).item.id}"
 

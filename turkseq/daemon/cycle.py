@@ -66,7 +66,7 @@ class Daemon:
         """Returns what went wrong with single jobs or HITs. Raises Unavailable in an outage."""
         ctx = self.ctx
         ctx.errors = []
-        self._adoption.catch_up()
+        buy = self._adoption.catch_up() and buy
         reviewable = self._reviewable()
         jobs = {job.id: job for job in unsettled_jobs(ctx.store)}
         jobs |= {job: job_by_id(ctx.store, job) for job in reviewable.keys() - jobs.keys()}
@@ -85,12 +85,16 @@ class Daemon:
             recover(ctx, job, runner.lists)
         hits = [hit for hit_id in reviewable if (hit := hit_with_id(ctx.store, hit_id)) and not hit.token]
         emptied = collect(ctx, job, hits, runner.known_types(), someone_waits=bool(self._presence().idle))
-        pay(ctx, job)
+        people_at_work = bool(self._presence().present)  # their next items come before their pay
+        if not people_at_work:
+            pay(ctx, job)
         if buy and job.state == "active" and job.id not in self._sound:
             mend_qualifications(ctx, job)
             runner.forget_lists()
             self._sound.add(job.id)
         runner.run(self._presence(), buy=buy)
+        if people_at_work:
+            pay(ctx, job)
         park(ctx, job, emptied)
 
     @contextmanager
@@ -103,9 +107,9 @@ class Daemon:
         except sqlite3.DatabaseError:  # a full disk or a damaged file is no one job's fault
             del self._runners[job.id]
             raise
+        except Unavailable as error:
+            self.ctx.fail_unless_outage(f"job {job.name}: {error}")
         except TurkseqError as error:
-            if isinstance(error, Unavailable):
-                self.ctx.gateway.set_watch()  # raises in an outage
             self.ctx.fail(f"job {job.name}: {error}")
         except Exception as error:
             log.exception("job failed", job=job.name)

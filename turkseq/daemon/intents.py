@@ -11,7 +11,7 @@ from turkseq.daemon.timing import HIT_LIFETIME, TOKEN_TRUSTED_FOR, is_due
 from turkseq.jobs.clock import DAY
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.spec import LABEL_CAP
-from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused
+from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused, Unavailable
 from turkseq.mturk.lists import Lists
 from turkseq.mturk.question import render_question
 from turkseq.policy.orders import Order
@@ -103,7 +103,11 @@ def _hopeless(hit: Hit, now: float) -> bool:
 
 def _abandon(ctx: Context, job: Job, intents: list[Hit]) -> None:
     if any(hit.hit_id is None for hit in intents):
-        adopt(ctx)  # the lag has passed, so a HIT that this does not find was never made
+        try:
+            adopt(ctx)  # the lag has passed, so a HIT that this does not find was never made
+        except Unavailable as error:
+            ctx.fail_unless_outage(f"job {job.name}: {error}")
+            return
         ids = {hit.id for hit in intents}
         intents = [hit for hit in live_hits(ctx.store, job.id) if hit.id in ids and hit.token is not None]
 

@@ -196,6 +196,8 @@ class Gateway:
         self.call("update_hit_review_status", HITId=hit_id, Revert=not parked)
 
     def assignments(self, hit_id: str) -> list[Assignment]:
+        """Each once, even if a row shifts between pages."""
+        rows = self.pages("list_assignments_for_hit", "Assignments", HITId=hit_id)
         return [
             Assignment(
                 row["AssignmentId"],
@@ -204,7 +206,7 @@ class Gateway:
                 (row["SubmitTime"] - row["AcceptTime"]).total_seconds(),
                 row.get("Answer", ""),
             )
-            for row in self.pages("list_assignments_for_hit", "Assignments", HITId=hit_id)
+            for row in {row["AssignmentId"]: row for row in rows}.values()
         ]
 
     def approve(self, assignment_id: str) -> bool:
