@@ -4,4 +4,4 @@ from benchmarks._budget import report
 
 
 def run(corpus):
-    report(corpus, "daemon", lambda name: {"entity": 2, "web": 2, "duck": 12}.get(name, 3))
+    report(corpus, "daemon", lambda name: 8 if name == "duck" else 2)

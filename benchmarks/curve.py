@@ -23,8 +23,8 @@ def fixed(model):
 
 
 LINES = {
-    "turkseq, steered": (sequential("steered"), (1, 1.5, 2, 3, 5), "#0b5cad"),
-    "turkseq, blind": (sequential("blind"), (1, 1.5, 2, 3, 5), "#4ba3e3"),
+    "turkseq, steered": (sequential("steered"), (1, 2, 3, 5), "#0b5cad"),
+    "turkseq, blind": (sequential("blind"), (1, 2, 3, 5), "#4ba3e3"),
     "fixed overlap, Dawid-Skene": (fixed("dawid-skene"), (1, 2, 3, 4, 5, 6, 8, 10), "#c8661a"),
     "fixed overlap, majority": (fixed("majority"), (1, 2, 3, 4, 5, 6, 8, 10), "#777777"),
 }
@@ -51,5 +51,5 @@ def run(corpus):
 
 def _point(corpus, name, buy, budget):
     votes, truth = recorded(corpus, name)
-    runs = [buy(votes, budget, seed) for seed in seeds(8 if name == "duck" else 2)]
+    runs = [buy(votes, budget, seed) for seed in seeds({"duck": 8, "entity": 1, "web": 1}.get(name, 2))]
     return np.mean([(len(v) / v.n_tasks, score(b.posterior, truth).accuracy) for v, b in runs], axis=0)

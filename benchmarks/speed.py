@@ -3,8 +3,6 @@
 Whole processes of turkseq run in `.venv` if there is one, since its users have no pandas to import.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +13,7 @@ import pandas as pd
 from crowdkit.aggregation import GLAD, DawidSkene
 
 from benchmarks._crowds import bought, recorded
+from benchmarks._process import process
 from benchmarks._tables import header, row
 from turkseq.inference import Votes, fit
 from turkseq.jobs.strategy import Strategy
@@ -28,13 +27,6 @@ PEER = """
 import sys, pandas
 from crowdkit.aggregation import DawidSkene
 DawidSkene().fit_predict(pandas.read_csv(sys.argv[1])).to_csv(sys.argv[2])
-"""
-# A child's peak memory starts from its parent's, so a small process starts it.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 """
 
 
@@ -115,12 +107,6 @@ def seconds(work):
     began = time.process_time()
     work()
     return time.process_time() - began
-
-
-def process(*command):
-    """CPU seconds and peak megabytes."""
-    printed = subprocess.check_output([sys.executable, "-c", MEASURE, *map(os.fspath, command)])
-    return tuple(map(float, printed.split()))
 
 
 def turkseq(*arguments):

@@ -126,8 +126,8 @@ def test_whoever_gave_an_unusable_answer_is_not_asked_again():
     assert 0 not in (orders[150].audience, *orders[150].fallback)
 
 
-def test_pending_labels_change_no_verdict():
-    buyer = buyer_of(crowd([0.8] * 2, tasks=40))
+def test_after_the_pilot_pending_labels_change_no_verdict():
+    buyer = buyer_of(crowd([0.8] * 3, tasks=40))
     idle, busy = (
         buyer.plan(situation(buyer, pending=np.full(50, n), labels_left=150 - 50 * n)) for n in (0, 1)
     )

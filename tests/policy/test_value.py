@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 
 from turkseq.policy.acceptance import acceptance_bound
-from turkseq.policy.value import brier_gain, lindley_information, optimistic_gain, utility
+from turkseq.policy.value import error_gain, lindley_information, optimistic_gain, utility
 
 
 @given(seed=st.integers(0, 999), classes=st.integers(2, 6), evenness=st.sampled_from([0.1, 1, 50]))
@@ -19,7 +19,7 @@ def test_gains_match_their_definitions_and_are_never_negative(seed, classes, eve
     expected = {
         lindley_information: chance @ falls,
         optimistic_gain: falls.max(),
-        brier_gain: chance @ (after**2).sum(axis=1) - prior @ prior,
+        error_gain: chance @ np.linalg.norm(after, 3, axis=1) - np.linalg.norm(prior, 3),
     }
     for gain, value in expected.items():
         assert value > -1e-12

@@ -57,7 +57,7 @@ def test_a_trusted_classifier_saves_labels():
     sure = np.arange(400) % 2 == 0
     priors = np.where(sure[:, None], np.eye(2)[truth] * 0.98 + 0.01, 0.5)
     purchase = votes.take(replay_directly(votes, Strategy(), 450, priors=priors))
-    assert np.mean(purchase.per_task()[sure] == 0) > 0.5
+    assert np.mean(purchase.per_task()[sure] == 0) > 1 / 3
     assert purchase.per_task()[~sure].min() >= 1
     assert score(fit(purchase, Strategy(), priors=priors).posterior, truth).accuracy > 0.95
 

@@ -14,9 +14,8 @@ from turkseq.inference.votes import FloatArray
 class DawidSkene(MeanField):
     def worker_prior(self) -> FloatArray:
         k = self.evidence.votes.n_classes
-        right, wrong = (counts[:, None, None] for counts in self.right_and_wrong())
-        # Digamma takes about a half off each count, which would make an unseen error all but impossible.
-        return np.where(np.eye(k, dtype=bool), right, wrong / (k - 1)) / 2 + 0.5
+        right, wrong = (counts[:, None, None] for counts in self.evidence.right_and_wrong(0))
+        return np.where(np.eye(k, dtype=bool), 2 + right / k, (1 + wrong / k) / (k - 1))
 
     def outcomes(self, counts: FloatArray) -> FloatArray:
         return counts.transpose(0, 2, 1)

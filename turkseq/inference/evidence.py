@@ -73,6 +73,12 @@ class Evidence:
             weight[: len(n_votes)] = np.minimum(n_votes, _RECORD_CAP) * _RECORD_WEIGHT
         return skill, weight
 
+    def right_and_wrong(self, votes: float) -> tuple[FloatArray, FloatArray]:
+        """Prior counts per worker: this many halfway from chance to perfect, and their earlier record."""
+        chance, (skill, weight) = 1 / self.votes.n_classes, self.past
+        right = votes * (1 + chance) / 2 + weight * (chance + (1 - chance) * skill)
+        return right, votes + weight - right
+
     def count(self, posterior: FloatArray) -> FloatArray:
         """How often each worker is expected to have given each label in each state."""
         counts: FloatArray = self._counter @ posterior

@@ -13,7 +13,7 @@ from turkseq.inference.votes import FloatArray
 
 class OneCoin(MeanField):
     def worker_prior(self) -> FloatArray:
-        return np.stack(self.right_and_wrong(), axis=1)
+        return np.stack(self.evidence.right_and_wrong(4), axis=1)
 
     def outcomes(self, counts: FloatArray) -> FloatArray:
         right = np.einsum("wkk->w", counts)

@@ -13,7 +13,7 @@ from turkseq.inference.votes import FloatArray
 
 _MOST_SAY, _SAY_TIMES_VOTES = 0.5, 2.0
 _STRENGTH = 8.0  # votes, at halfway between chance and perfect
-_SHARE_POWER = 0.5  # in full, the classes' shares would soak up the biases that this model cannot express
+_SHARE_POWER = 1 / 3  # in full, the classes' shares would soak up the biases that it cannot express
 _ITERATIONS = 10
 _TOLERANCE = 1e-3
 
@@ -27,16 +27,13 @@ def say(evidence: Evidence) -> float:
 
 def scores(evidence: Evidence, pooled: Fit) -> FloatArray:
     k = evidence.votes.n_classes
-    skill, weight = evidence.past
-    prior_right = _STRENGTH * (1 + 1 / k) / 2 + weight * (skill + (1 - skill) / k)
+    right, wrong = evidence.right_and_wrong(_STRENGTH)
     heard = (evidence.per_task > 0).astype(np.float64)
     posterior, lift = evidence.vote_shares(), pooled.classifier_lift()
     for iteration in range(_ITERATIONS):
         opening = iteration < OPENING_ITERATIONS
         counts = evidence.count(posterior * evidence.corroborated[:, None] if opening else posterior)
-        accuracy = (np.einsum("wkk->w", counts) + prior_right) / (
-            counts.sum(axis=(1, 2)) + _STRENGTH + weight
-        )
+        accuracy = (np.einsum("wkk->w", counts) + right) / (counts.sum(axis=(1, 2)) + right + wrong)
         result = evidence.score(log(accuracy * (k - 1) / (1 - accuracy))[:, None, None] * np.eye(k))
         result += _SHARE_POWER * log(heard @ posterior + 1) + lift
         posterior, previous = evidence.posterior(result), posterior

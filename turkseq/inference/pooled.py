@@ -29,7 +29,7 @@ _SHARE = 5.0  # tasks, per class
 _MIX_UP_POWER = 0.5  # taken in full, a shared mix-up can grow until one class swallows another
 _COLD_ITERATIONS, _WARM_ITERATIONS = 30, 4
 _TOLERANCE = 3e-4
-_ANCHOR = 0.3
+_ANCHOR = 0.4  # the weight of the vote shares in the classes' shares, which else trade off against bias
 OPENING_ITERATIONS = 2  # vote shares take a lone vote for right, so the first iterations leave it out
 
 

@@ -82,13 +82,6 @@ class MeanField(ABC):
         scores += self.evidence.log_prior(log_shares)
         return self.evidence.posterior(scores)
 
-    def right_and_wrong(self) -> tuple[FloatArray, FloatArray]:
-        """Prior counts per worker: halfway from chance to perfect, plus their record in earlier jobs."""
-        chance = 1 / self.evidence.votes.n_classes
-        skill, weight = self.evidence.past
-        right = 4 * (1 + chance) / 2 + weight * (chance + (1 - chance) * skill)
-        return right, 4 + weight - right
-
 
 def _expected_log(dirichlet: FloatArray) -> FloatArray:
     expected: FloatArray = digamma(dirichlet) - digamma(dirichlet.sum(axis=-1, keepdims=True))

@@ -10,7 +10,6 @@ from turkseq.policy.round import Round
 
 _MOST_WORKERS = 200  # weighed one by one, so that a round's cost does not grow with the crowd
 _NARROWER_BY = 0.03  # a narrower list is slower, so it must be better by this share
-_LIST_ACCEPTANCE = 0.0
 
 
 @dataclass
@@ -54,7 +53,6 @@ class Panel:
         willing = free * self.acceptance
         weight = willing @ member
         by_list = np.where(weight > 0, (willing * worth) @ member / np.maximum(weight, 1e-12), -np.inf)
-        by_list[:, 1:][weight[:, 1:] < _LIST_ACCEPTANCE] = -np.inf
         return Choice(tasks, by_list.max(axis=1), by_list, lists, False)
 
 

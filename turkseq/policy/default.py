@@ -8,24 +8,19 @@ from turkseq.policy import lists
 from turkseq.policy.audience import Choice, Panel
 from turkseq.policy.orders import EXCLUDED, Order, Plan, Steering, Verdict
 from turkseq.policy.round import Round
-from turkseq.policy.value import brier_gain
+from turkseq.policy.value import error_gain
 
 CONFIDENT = 0.95  # a task that stops with at least this confidence is reported as confident
 
-_MIN_GAIN = 0.002
-_MIN_GAIN_UNLIMITED = 0.006  # with no budget, nothing else holds the spending back
-_PILOT_TASKS, _PILOT_DEPTH = 30, 3
+_MIN_GAIN = 0.0003
+_MIN_GAIN_UNLIMITED = 0.0015  # with no budget, nothing else holds the spending back
+_PILOT_TASKS, _PILOT_DEPTH = 15, 3
 _PILOT_SHARE = 0.25  # of the labels beyond each task's first
-_EARLY_SHARE = 0.6  # of those labels, the most to spend while some tasks still have none
+_EARLY_SHARE = 0.8  # of those labels, the most to spend while some tasks still have none
 _TIGHT = 1.5  # labels per task under which first labels come before everything but the pilot
 _OPTIMISM = 0.5  # standard errors added to a worker's skill, so that the little known get tried
-_RELUCTANCE = 0.25  # the power of the acceptance bound in a worker's merit
 _SLACK = 0.7  # when a worker declines, the next is asked if worth this share of the round's last order
 _SHORTLIST = 3  # tasks weighed against every worker, per label to order
-_NOVELTY = 1.0
-_GAIN = brier_gain
-_EXPLORE = 1.0
-_SHARP = 1.0
 
 
 class Default:
@@ -41,13 +36,12 @@ class Default:
         self._reach = np.pad(self._reach, (0, len(round.known) - len(self._reach)), constant_values=1)
         panel = _optimistic_panel(round)
         worth = _gain(round, slice(None), _good_worker(panel))[:, 0]
-        reason = np.where(round.confidence >= CONFIDENT, Verdict.CONFIDENT, Verdict.NOT_WORTH_IT).astype(
-            np.int8
-        )
+        sure = round.confidence >= CONFIDENT
+        reason = np.where(sure, Verdict.CONFIDENT, Verdict.NOT_WORTH_IT).astype(np.int8)
         verdicts = round.verdicts(worth < _least_gain(round), reason)
 
-        orders = _pilot(round, verdicts != Verdict.KNOWN)
-        verdicts[[order.task for order in orders]] = Verdict.WANTED
+        orders, under_way = _pilot(round)
+        verdicts[[order.task for order in orders] + under_way] = Verdict.WANTED
         free = round.orderable(verdicts)
         free[[order.task for order in orders]] = False
         room = round.situation.room
@@ -76,9 +70,7 @@ class Default:
             tasks = round.best(among, worth * self._reach, _SHORTLIST * missing + 32)
             among[tasks] = False
             choice = _weigh(round, panel, tasks)
-            if (
-                round.situation.available.any()
-            ):  # else only strangers were weighed, which says nothing lasting
+            if round.situation.available.any():  # strangers alone say nothing lasting about a task
                 self._reach[tasks] = choice.value / np.maximum(worth[tasks], 1e-12)
             rows = np.argsort(-choice.value)[:missing]
             rows = rows[choice.value[rows] >= least]
@@ -94,8 +86,9 @@ def _least_gain(round: Round) -> float:
 
 
 def _merit(round: Round) -> FloatArray:
+    """Reluctance costs time and no money, so the acceptance bound counts by its square root."""
     bits = lists.information(round.beliefs)[: len(round.cost)]
-    return bits * round.acceptance**_RELUCTANCE / np.maximum(round.cost, 0.01)
+    return bits * np.sqrt(round.acceptance) / np.maximum(round.cost, 0.01)
 
 
 def _optimistic_panel(round: Round) -> Panel:
@@ -117,14 +110,8 @@ def _good_worker(panel: Panel) -> FloatArray:
 def _gain(round: Round, tasks: IntArray | slice, confusion: FloatArray) -> FloatArray:
     beliefs, votes = round.beliefs, round.history.per_task[tasks]
     # Correlated votes repeat each other, so each is worth less than the last. This ends hopeless tasks.
-    novelty = (votes + 1) / overcount(votes + 1, beliefs.correlation) - votes / overcount(
-        votes, beliefs.correlation
-    )
-    p = beliefs.resolvable(beliefs.posterior[tasks])
-    if _SHARP != 1:
-        p = p**_SHARP
-        p /= p.sum(1, keepdims=True)
-    return _GAIN(p, confusion) * novelty[:, None] ** _NOVELTY
+    now, then = (n / overcount(n, beliefs.correlation) for n in (votes, votes + 1))
+    return error_gain(beliefs.resolvable(beliefs.posterior[tasks]), confusion) * (then - now)[:, None]
 
 
 def _weigh(round: Round, panel: Panel, tasks: IntArray) -> Choice:
@@ -134,7 +121,7 @@ def _weigh(round: Round, panel: Panel, tasks: IntArray) -> Choice:
 
 def _orders(round: Round, choice: Choice, rows: IntArray, least: float) -> list[Order]:
     labels = round.strategy.labels_per_round or 1
-    exploring = round.rng.random(len(rows)) < round.strategy.explore * _EXPLORE
+    exploring = round.rng.random(len(rows)) < round.strategy.explore
     return [
         Order(int(choice.tasks[row]), round.anyone, labels) if explore else choice.order(row, labels, least)
         for row, explore in zip(rows.tolist(), exploring.tolist(), strict=True)
@@ -148,18 +135,22 @@ def _luxuries(round: Round) -> tuple[int, float]:
     return spent, np.inf if left is None else spent + left - round.reserved
 
 
-def _pilot(round: Round, among: BoolArray) -> list[Order]:
-    """A few tasks get several labels from whoever comes. Until votes overlap, a guesser looks like anyone."""
+def _pilot(round: Round) -> tuple[list[Order], list[int]]:
+    """A few tasks get several labels from whoever comes. Until votes overlap, a guesser looks like anyone.
+
+    Returns the new orders, and the pilot's tasks whose earlier orders should stand.
+    """
+    among, situation = ~round.known, round.situation
     affordable = _PILOT_SHARE * _luxuries(round)[1] / (_PILOT_DEPTH - 1)
     size = int(min(_PILOT_TASKS, among.sum() // 3, affordable))
     if size <= 0 or round.history.n_votes >= 2 * _PILOT_DEPTH * _PILOT_TASKS:
-        return []
+        return [], []
     tasks = np.flatnonzero(among)
     tasks = np.random.default_rng(round.strategy.seed).choice(tasks, min(size, len(tasks)), replace=False)
-    missing = np.minimum(_PILOT_DEPTH - round.have[tasks], round.situation.headroom[tasks])
-    return round.fitting(
-        [Order(t, round.anyone, n) for t, n in zip(tasks.tolist(), missing.tolist(), strict=True)]
-    )
+    missing = np.minimum(_PILOT_DEPTH - round.have[tasks], situation.headroom[tasks])
+    orders = [Order(t, round.anyone, n) for t, n in zip(tasks.tolist(), missing.tolist(), strict=True)]
+    under_way = (situation.pending[tasks] > 0) & (situation.headroom[tasks] > 0)
+    return round.fitting(orders), tasks[under_way].tolist()
 
 
 def _early_allowance(round: Round) -> int:

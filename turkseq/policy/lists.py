@@ -8,7 +8,7 @@ from turkseq.policy.orders import ANYONE, EXCLUDED
 from turkseq.policy.round import Round
 from turkseq.policy.value import lindley_information
 
-_CUTS = np.array([0.25, 0.45, 0.65, 0.85])  # shares of the best workers' merit, for the lists above ANYONE
+_CUTS = np.array([0.3, 0.5, 0.7, 0.9])  # shares of the best workers' merit, for the lists above ANYONE
 _BEST = 0.9  # the quantile of merit that the shares refer to
 _STICKY = 0.05  # each change of list costs an API call
 

@@ -27,10 +27,14 @@ def optimistic_gain(posterior: FloatArray, confusion: FloatArray) -> FloatArray:
     return gain
 
 
-def brier_gain(posterior: FloatArray, confusion: FloatArray) -> FloatArray:
-    """The expected fall in the chance that a label drawn from the posterior is wrong."""
-    after = np.einsum("twl->tw", _mixed(posterior**2, confusion**2) / _mixed(posterior, confusion))
-    gain: FloatArray = after - np.einsum("tk,tk->t", posterior, posterior)[:, None]
+def error_gain(posterior: FloatArray, confusion: FloatArray) -> FloatArray:
+    """The expected rise in the posterior's 3-norm, a smooth stand-in for the chance of being right.
+
+    That chance itself gains nothing from any label too weak to change the answer alone.
+    """
+    cubes = posterior * posterior * posterior
+    after = np.einsum("twl->tw", np.cbrt(_mixed(cubes, confusion**3)))
+    gain: FloatArray = after - np.cbrt(np.einsum("tk->t", cubes))[:, None]
     return np.maximum(gain, 0)
 
 
