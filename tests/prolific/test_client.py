@@ -1,0 +1,55 @@
+"""The client against the stub's awkward parts, and against replies that the contract leaves open."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from tests.prolific.stub import TOKEN
+from tests.prolific.world import SETTINGS, once_each
+from turkseq.prolific.client import Client, Missing, NoAnswer, Refused, Throttled
+
+
+@pytest.fixture
+def study(world):
+    world.load(once_each(at_once=4), 40)
+    world.step()
+    return world.stub.study
+
+
+@pytest.mark.parametrize("count", [0, 3, 4])
+def test_listing_stops_before_the_page_that_is_a_404(world, study, count):
+    world.stub.page_limit = 2
+    taken = [world.stub.take(f"{number:024x}").id for number in range(count)]
+    assert [each.id for page in world.link.client.submissions(study.id) for each in page] == taken[::-1]
+    url = f"{SETTINGS.prolific_url}/submissions/?study={study.id}&page=3"
+    assert world.stub.request("GET", url, None, {"Authorization": f"Token {TOKEN}"}).status == 404
+
+
+@pytest.mark.parametrize("change", [{"reward": 300}, {"filters": []}, {"total_available_places": 3}])
+def test_a_published_study_is_frozen(world, study, change):
+    with pytest.raises(Refused, match="status 400"):
+        world.link.client.update_study(study.id, change)
+
+
+def test_work_under_way_cannot_be_approved(world, study):
+    with pytest.raises(Refused, match="The submission is ACTIVE"):
+        world.link.client.approve(world.stub.take("5f" * 12).id)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "kind", "says"),
+    [
+        (400, '{"detail": {"reward": ["Too low."]}}', Refused, "Too low"),
+        (403, f"<html>Token {TOKEN} is barred</html>", Refused, r"Token \[token\] is barred"),
+        (404, "[]", Missing, "404"),
+        (429, "", Throttled, "429"),
+        (302, "", NoAnswer, "302"),
+        (503, "", NoAnswer, "503"),
+        (200, "<html>Maintenance</html>", NoAnswer, "not what its API describes"),
+    ],
+)
+def test_odd_replies_become_clear_errors(status, body, kind, says):
+    client = Client(SETTINGS)
+    client.http = SimpleNamespace(request=lambda *_, **__: SimpleNamespace(status=status, data=body.encode()))
+    with pytest.raises(kind, match=says):
+        client.study("1")
