@@ -198,7 +198,7 @@ def process_cost(arguments, folder, repeats):
     return min(process(sys.executable, *arguments, **options) for _ in range(repeats))
 
 
-def long_history(sizes, cycles):
+def long_history(sizes):
     reads = {}
     for n_votes in sizes:
         with on_disk(replace(SIMULATION, max_open_slots=200)) as world:
@@ -208,7 +208,7 @@ def long_history(sizes, cycles):
             stored = load_votes(world.store, job.id)
             fit(Votes(*stored[:3], job.n_tasks, 2000, len(CLASSES)), "dawid-skene")
             cold = time.process_time() - started
-            world.clock.now = time.time()  # `doctor` compares clocks
+            cycles = max(10, n_votes // 4000)  # enough to include a refit, which comes with 2% more votes
             watch, taken = Stopwatch(world), []
             for _ in range(cycles + 1):
                 assert not world.step()
@@ -256,7 +256,7 @@ def main(parts, quick):
         "month": month,
         "calls": lambda: [slow_crowd(pace) for pace in (0.08, 0.03)],
         "jobs": lambda: whole_jobs([1000 * scale, 10_000 * scale]),
-        "history": lambda: long_history([10_000 * scale, 100_000 * scale], cycles=25 * scale),
+        "history": lambda: long_history([10_000 * scale, 100_000 * scale]),
     }
     for part in parts or work:
         work[part]()
