@@ -1,7 +1,7 @@
 """How often the forecast's 90% ranges hold what then happens on recorded crowds.
 
-Each crowd is bought by blind replay at 2 and at 3 labels a task. The forecast is made before the first
-label, half way and at the end, from the votes bought until then.
+Each crowd is bought by steered replay at 2 labels a task, and by blind replay at 3. The forecast is made
+before the first label, half way and at the end, from the votes bought until then.
 """
 
 from dataclasses import replace
@@ -32,7 +32,7 @@ def forecast_from(table, spec, bought):
         return forecast(store, evidence, spec.max_labels - len(bought), 0, lambda done, total: None)
 
 
-def trials(corpus, name, per_task):
+def trials(corpus, name, per_task, blind):
     """For each stage, each forecast range beside what happened."""
     table, (votes, truth) = read_votes(corpus / name / "labels.csv"), recorded(corpus, name)
     budget = per_task * votes.n_tasks
@@ -43,7 +43,7 @@ def trials(corpus, name, per_task):
     def accuracy(bought):
         return score(fit(votes.take(bought), spec).posterior, truth).accuracy
 
-    bought, more = (replay_directly(votes, spec, round(budget * share), blind=True) for share in (1, MORE))
+    bought, more = (replay_directly(votes, spec, round(budget * share), blind=blind) for share in (1, MORE))
     happened = {
         "accuracy": accuracy(bought),
         "labels": len(bought),
@@ -58,8 +58,8 @@ def trials(corpus, name, per_task):
 def run(corpus):
     results = {}
     for name in BUDGET_SUITE:
-        for per_task in (2, 3):
-            for stage, figure, span, value in trials(corpus, name, per_task):
+        for per_task, blind in ((2, False), (3, True)):
+            for stage, figure, span, value in trials(corpus, name, per_task, blind):
                 results.setdefault(figure, {}).setdefault(stage, []).append((*span, value))
     header("figure", "forecast made", "ranges that held", "mean width", "mean miss of the likely value")
     for figure, stages in results.items():

@@ -71,3 +71,7 @@ def main(items, classes):
             *sizes,
             *(f"{after / before:.1f}x" for before, after in zip(small, large, strict=True)),
         )
+
+
+if __name__ == "__main__":
+    main()

@@ -49,6 +49,12 @@ def test_a_refused_add_loads_nothing(turkseq, path, old, new, message):
     assert not Path("home").exists()
 
 
+def test_an_export_does_not_replace_the_files_that_the_job_came_from(turkseq):
+    turkseq("add", "ex")
+    assert "one of this command's inputs" in turkseq("export", "reviews", "-o", ITEMS, code=2).output
+    assert ITEMS.read_text().startswith("id,text")
+
+
 def test_a_dry_run_loads_nothing(turkseq):
     assert json.loads(turkseq("add", JOB, "--dry-run", "--json").stdout)["items_added"] == 30
     assert not Path("home").exists()

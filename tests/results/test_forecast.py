@@ -15,7 +15,7 @@ from turkseq.results.evidence import load_evidence
 @pytest.fixture(autouse=True)
 def few_runs(monkeypatch):
     monkeypatch.setattr(forecasting, "_RUNS", 2)
-    monkeypatch.setattr(rehearsal, "_TASKS", 120)
+    monkeypatch.setattr(rehearsal, "_TASKS", (120, 120))
 
 
 def test_before_the_first_label(turkseq):

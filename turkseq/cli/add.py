@@ -47,7 +47,7 @@ def _add(
 ) -> dict[str, Any]:
     from turkseq.jobs.jobfile import read_job
     from turkseq.results.costs import allowance
-    from turkseq.store.loading import add_job, what_is_new
+    from turkseq.store.loading import add_job, note_sources, what_is_new
 
     advance(0, 3)
     given, now = read_job(job_file), time.time()
@@ -67,6 +67,7 @@ def _add(
             given.media.copy_to(settings.home)
             advance(2, 3)
             job = add_job(store, given.spec, fresh, now, given.history)
+            note_sources(store, job.name, given.sources)
     job = job or unspent
     return _summary(given, fresh, absent) | {
         "loaded": not dry_run,
@@ -78,6 +79,7 @@ def _add(
 
 def _check_for_marketplace(given: "JobFile", settings: Settings, cost: float, now: float) -> None:
     from turkseq.mturk.question import QUESTION_BYTES, render_question
+    from turkseq.mturk.quiz import render_test
 
     spec = given.spec
     if spec.deadline is not None and spec.deadline <= now:
@@ -93,6 +95,8 @@ def _check_for_marketplace(given: "JobFile", settings: Settings, cost: float, no
         raise InputError(f"{need} only by turkseq's own market; set TURKSEQ_MARKETPLACE=local")
     if settings.marketplace != "local" and spec.prolific:
         raise InputError("Prolific's people work on turkseq's own market; set TURKSEQ_MARKETPLACE=local")
+    if spec.quiz:
+        render_test(spec)
     # Rendering is most of a large job's cost, so it is kept for the items that might not fit.
     blank = render_question(spec, Item(given.items[0].id, dict.fromkeys(spec.shown, "")))
     uses = max(1, len(PLACEHOLDER.findall(spec.template or "")))

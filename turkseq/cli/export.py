@@ -31,9 +31,14 @@ def command(job: str, output: Path, votes: bool, payments: bool, home: str | Non
     from turkseq.jobs.output import STDOUT, check_output, write_table
     from turkseq.results.evidence import reading
     from turkseq.results.export import payments_of, results_of, votes_of
+    from turkseq.store.loading import sources_of
 
     if votes and payments:
         raise click.UsageError("--votes and --payments are different files; export one at a time")
+    if as_json and output == STDOUT:
+        raise click.UsageError("--json describes the file written; for rows as JSON, use -o FILE.jsonl")
+    if output.suffix.lower() in (".html", ".htm"):
+        raise click.UsageError("export writes tables; `turkseq report` writes a page")
     check_output(output)
     table_of, noun = (
         (votes_of, "vote") if votes else (payments_of, "worker") if payments else (results_of, "item")
@@ -41,6 +46,7 @@ def command(job: str, output: Path, votes: bool, payments: bool, home: str | Non
     with progress_bar("Exporting") as advance:
         advance(0, 2)
         with Store.open(settings_from(home).home) as store, reading(store, job) as evidence:
+            check_output(output, sources_of(store, job))
             table = table_of(store, evidence)
         advance(1, 2)
         if output != STDOUT:

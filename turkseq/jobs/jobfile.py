@@ -33,9 +33,13 @@ class JobFile:
     media: Media
     hidden: list[str]  # the item columns that workers do not see
     notes: list[str]
+    sources: set[Path]  # the files that it was read from
 
 
 def read_job(path: Path) -> JobFile:
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".jsonl"):
+        raise InputError(f"{path} is a table. Give a job file that names it; `turkseq init DIR` writes one")
+    path = path / "job.toml" if path.is_dir() else path
     keys = read_keys(path)
     try:
         typed = _converted(keys)
@@ -62,6 +66,8 @@ def read_job(path: Path) -> JobFile:
     items = _items(table, fields, id_column, shown, priors)
 
     notes = files.notes
+    if id_column is None and (likely := [name for name in hidden if name_key(name).endswith("id")]):
+        notes.append(f'ids are hashes of the items; to use your own, add id_column = "{likely[0]}"')
     if keys.known:
         items = _with_known(items, files.path("known"), keys.classes, notes)
     history = read_history(files.path("history"), keys, items, shown) if keys.history else None
@@ -70,7 +76,7 @@ def read_job(path: Path) -> JobFile:
         items += _gold(files, shown, items)
     quiz = _quiz(files, shown) if keys.quiz else ()
     spec = JobSpec(**{**typed, "shown": shown, "template": template, "quiz": quiz})
-    return JobFile(spec, items, history, files.media, hidden, [*table.notes, *notes])
+    return JobFile(spec, items, history, files.media, hidden, [*table.notes, *notes], files.paths)
 
 
 def _converted(keys: JobKeys) -> dict[str, Any]:
@@ -99,6 +105,7 @@ class _Files:
     def __init__(self, job_path: Path, keys: JobKeys) -> None:
         self.job_path, self.keys = job_path, keys
         self.notes: list[str] = []
+        self.paths: set[Path] = set()
         source = self.path("items")
         roots = [job_path.parent, source if source.is_dir() else source.parent]
         self.media = Media([*roots, self.path("media_folder")] if keys.media_folder else roots)
@@ -109,6 +116,7 @@ class _Files:
         path = self.job_path.parent / (path.expanduser() if written.startswith("~/") else path)
         if not written.isprintable() or not path.exists():
             raise InputError(f"{self.job_path}: {key}: there is no {str(path)!r}")
+        self.paths.add(path.resolve())
         return path
 
     def fields(

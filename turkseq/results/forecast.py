@@ -71,7 +71,7 @@ def forecast(
     final = np.full(3, have) if job.state == "done" else demand.clip(have, max(have, budget))
     to_buy = (final - have) / per_label
 
-    basis, error = _error(store, evidence, tasks, errors[:, 0].mean(), have / max(final[1], 1e-9))
+    basis, error = _error(store, evidence, tasks, errors[:, 0].mean(), np.sqrt(have / max(final[1], 1e-9)))
     predicted = evidence.labelled[tasks].sum()
     labelled = min(len(tasks), int(predicted + to_buy[1] * per_label * len(tasks) + 0.5))
     share = labelled / max(1, labelled + items - len(tasks))  # the known answers are right
@@ -107,7 +107,8 @@ def _rehearsals(
     for run in range(_RUNS):
         on_progress(run, _RUNS)
         rng = np.random.default_rng([evidence.job.spec.seed, run])
-        runs.append(rehearse(evidence, tasks, budgets, (run + 0.5) / _RUNS, rng))
+        # The daemon's lists steer less than naming workers does, and more than not at all.
+        runs.append(rehearse(evidence, tasks, budgets, (run + 0.5) / _RUNS, run % 2 == 0, rng))
     labels, errors = np.array(runs).swapaxes(0, 1)
     return labels, errors.clip(1e-3)
 
@@ -118,10 +119,10 @@ def _error(
     """The final error rate's range. The further the job has come, the more its own labels count."""
     centre, spread = float(logit(rehearsed)) + _OPTIMISM, _MISS_ASSUMED
     basis = "assumed workers"
-    if knows_its_crowd(evidence) and evidence.labelled[tasks].any():
+    if knows_its_crowd(evidence) and len(voted := tasks[evidence.votes.per_task()[tasks] > 0]):
         basis, spread = "this job's workers", _MISS_FITTED
         own, own_spread = (
-            logit(np.clip(1 - np.nanmean(evidence.confidence[tasks]), 1e-3, 0.999)) + _OPTIMISM,
+            logit(np.clip(1 - evidence.confidence[voted].mean(), 1e-3, 0.999)) + _OPTIMISM,
             spread,
         )
         if (audit := latest_finding(store, evidence.job)) and audit.current:

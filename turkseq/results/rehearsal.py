@@ -11,7 +11,8 @@ from turkseq.policy.orders import EXCLUDED
 from turkseq.replay.direct import replay_directly
 from turkseq.results.evidence import Evidence
 
-_TASKS, _WORKERS = 300, 12
+_TASKS = (300, 1500)  # as many as the job has, since a larger job learns more about its workers
+_WORKERS = 12
 _CHECKED_TO_FIT = 150  # votes that could be compared with others, before which workers are assumed
 _ASSUMED_SKILLS = (0.3, 0.85)  # of a whole crowd: 0 is chance and 1 is perfect
 _ASSUMED_CORRELATION = 0.2
@@ -29,25 +30,34 @@ def knows_its_crowd(evidence: Evidence) -> bool:
 
 
 def rehearse(
-    evidence: Evidence, tasks: IntArray, budgets: Sequence[float], luck: float, rng: np.random.Generator
+    evidence: Evidence,
+    tasks: IntArray,
+    budgets: Sequence[float],
+    luck: float,
+    blind: bool,
+    rng: np.random.Generator,
 ) -> Rehearsal:
     """`budgets` are labels per task. `luck`, from 0 to 1, picks among assumed crowds."""
-    spec, sample = evidence.job.spec, rng.choice(tasks, _TASKS)
+    size = int(np.clip(len(tasks), *_TASKS))
+    spec, sample = evidence.job.spec, rng.choice(tasks, size)
     priors = None if evidence.priors is None else evidence.priors[sample]
-    truth = _draw(evidence.beliefs.posterior[sample], rng)
+    chances = evidence.beliefs.posterior[sample]
     if knows_its_crowd(evidence):
         confusion, correlation = _fitted_workers(evidence, rng), evidence.beliefs.correlation
     else:
         confusion, correlation = _assumed_workers(len(spec.classes), luck, rng), _ASSUMED_CORRELATION
+        if priors is not None:  # an untested classifier may be as good as it claims
+            chances = np.where(np.isnan(priors), chances, luck * priors + (1 - luck) * chances)
+    truth = _draw(chances, rng)
     record = _answers(truth, confusion, correlation, spec.label_cap, rng)
     labels, errors = [], []
     for budget in budgets:
-        bought = record.take(replay_directly(record, spec, round(budget * _TASKS), blind=True, priors=priors))
+        bought = record.take(replay_directly(record, spec, round(budget * size), blind=blind, priors=priors))
         posterior = fit(bought, spec, priors=priors).posterior
         labelled = (bought.per_task() > 0) | (priors is not None) | (not len(bought))
         # Alone, the count of mistakes is noisy and the model's own doubt is biased.
         wrong = (posterior.argmax(axis=1) != truth) + (1 - posterior.max(axis=1))
-        labels.append(len(bought) / _TASKS)
+        labels.append(len(bought) / size)
         errors.append(wrong[labelled].mean() / 2)
     return Rehearsal(np.array(labels), np.array(errors))
 

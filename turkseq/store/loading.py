@@ -1,6 +1,7 @@
 """Writing a job into the store: its items, and the answers and votes that came with them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -77,6 +78,16 @@ def what_is_new(
             + "Undo that, or give the job another name."
         )
     return job, [item for item in items if item.id not in stored]
+
+
+def sources_of(store: Store, name: str) -> list[Path]:
+    """The user's files that the job came from, which an export must not replace."""
+    return list(map(Path, store.get(f"sources of {name}") or ()))
+
+
+def note_sources(store: Store, name: str, paths: Iterable[Path]) -> None:
+    with store.transaction():
+        store.set(f"sources of {name}", sorted(map(str, {*sources_of(store, name), *paths})))
 
 
 def _spec_differences(job: Job, spec: JobSpec) -> list[str]:
