@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -82,6 +83,12 @@ def test_a_total_that_differs_from_its_entries(turkseq, posted):
     with Store.open(HOME) as store:
         store.execute("UPDATE jobs SET paid = 7")
     assert failures(turkseq) == {"ledger": "job pets has paid = 7, but its records add up to 0."}
+
+
+def test_a_full_disk_fails_the_health_check_too(turkseq, posted, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=4096))
+    assert "0 MB are free" in failures(turkseq)["state folder"]
+    assert "the state folder's disk is full" in report(turkseq, "status")["concerns"]
 
 
 def test_files_that_others_can_read(turkseq, posted):

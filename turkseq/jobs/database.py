@@ -27,7 +27,7 @@ def explain(error: sqlite3.DatabaseError) -> str:
     if is_damage(error):
         return f"a database is damaged ({error}); `turkseq doctor` says which. {_REMEDY}"
     if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-        return f"the state folder cannot be written ({error}). Free some disk space; nothing stored is lost."
+        return f"a database cannot be written ({error}). Free some disk space; nothing stored is lost."
     return f"database: {error}"
 
 

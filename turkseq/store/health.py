@@ -1,5 +1,6 @@
 """What the daemon leaves behind for `status`: its pulse and its latest problems."""
 
+import shutil
 from typing import Any
 
 import msgspec
@@ -7,6 +8,7 @@ import msgspec
 from turkseq.store.store import Store
 
 _PROBLEMS_KEPT = 50
+_NEARLY_FULL = 10**7  # bytes
 
 
 class Pulse(msgspec.Struct, kw_only=True):
@@ -24,6 +26,12 @@ def read_pulse(store: Store) -> Pulse | None:
 
 def write_pulse(store: Store, pulse: Pulse) -> None:
     store.set("pulse", msgspec.to_builtins(pulse))
+
+
+def disk_concerns(store: Store) -> list[str]:
+    """A daemon with a full disk cannot say so in its pulse."""
+    path = store.value("SELECT file FROM pragma_database_list WHERE name = 'main'")
+    return ["the state folder's disk is full"] if path and shutil.disk_usage(path).free < _NEARLY_FULL else []
 
 
 def note_problem(store: Store, message: str, now: float) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from turkseq.jobs.money import format_cents
 from turkseq.store.backups import is_copy
-from turkseq.store.health import Pulse, latest_problems, read_pulse
+from turkseq.store.health import Pulse, disk_concerns, latest_problems, read_pulse
 from turkseq.store.hits import count_live
 from turkseq.store.jobs import Job, all_jobs
 from turkseq.store.states import OPEN, WAITING, Stop
@@ -61,6 +61,7 @@ def overview(store: Store, *, running: bool) -> dict[str, Any]:
         concerns = _daemon_concerns(pulse, running) + [
             concern for job in jobs for concern in _job_concerns(store, job)
         ]
+        concerns += disk_concerns(store)
         return {
             "healthy": not concerns,
             "concerns": concerns,
