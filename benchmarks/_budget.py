@@ -30,7 +30,7 @@ def report(corpus, mode, seeds_for):
                 "Brier score": mean_of("brier", plain),
                 "of the set's best constant": np.mean([s.accuracy * (1 - s.accuracy) for s in plain]),
                 "share confident": len(errors) / len(plain) / plain[0].tasks,
-                "wrong among those": np.mean(errors or [0.0]),
+                "wrong among those": np.mean(errors or [np.nan]),
             }
         )
     header(mode, *BUDGET_SUITE, "mean")

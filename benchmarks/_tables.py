@@ -12,7 +12,7 @@ def row(*cells):
 
 
 def row_with_mean(name, values):
-    row(name, *values, np.mean(values))
+    row(name, *values, np.nanmean(values))
 
 
 def mean_of(field, scores):
