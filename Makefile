@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.runtime
 	$(BIN)/turkseq demo
@@ -14,6 +14,15 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Its own environment, because crowd-kit brings pandas, which would slow sqlite-utils down.
+bench: .venv-bench/.ready
+	.venv-bench/bin/python -m benchmarks $(NAMES) $(if $(CORPUS),--corpus $(CORPUS))
+
+.venv-bench/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install -q -e ".[bench]"
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

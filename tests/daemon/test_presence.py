@@ -55,3 +55,16 @@ def test_the_window_grows_with_the_people_present(world):
     world.run()
     assert_settled(world, job)
     assert {row["name"] for row in members_of(world.store, job.id)} >= {"desk 0", "desk 9"}
+
+
+def test_someone_who_skipped_every_open_item_gets_others(world):
+    world.add(fixed(1), record(100, [0.9]), [Habit(attendance=0)])
+    worker = worker_id(0)
+    Office(world, [0])
+    world.daemon.cycle()
+    for hit in world.market.available(worker):
+        world.market.give_back(worker, world.market.accept(worker, hit))
+    assert not world.market.available(worker)
+    world.clock.advance(5)
+    world.daemon.cycle()
+    assert world.market.available(worker)

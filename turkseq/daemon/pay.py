@@ -12,9 +12,8 @@ def pay(ctx: Context, job: Job) -> None:
         try:
             return ctx.gateway.approve(debt.assignment_id)
         except Missing:
-            return (
-                True  # its HIT was deleted, which takes a review first; counting it as paid is the safe side
-            )
+            # Its HIT was deleted, which takes a review first. Counting it as paid is the safe side.
+            return True
 
     def failed(debt: Debt, error: MarketError) -> None:
         ctx.fail(f"{ctx.about(job, debt.task)}: {error}")

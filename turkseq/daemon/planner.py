@@ -31,6 +31,8 @@ LONG_PATIENCE = 3  # patiences; a crowd that takes longer to fill the open slots
 _BEACONS = 10  # slots kept open on waiting tasks, since a newcomer shows only by taking one
 _IN_HAND = 3  # items that a worker on our site holds: one awaiting undo, one shown, one preloaded
 _SPARE = 4  # slots to have ready for a worker who ran out
+_FRESH_SECONDS = 2  # within which a waiting page takes a new slot
+_MOST_SKIPPED = 200  # open slots; past this an idle worker more likely fails the job's requirements
 
 
 @dataclass
@@ -151,6 +153,9 @@ class Planner:
         useful = ~self.view.answered_by_all(hungry) & ~self.view.answered_by_all(self.crew.around)
         candidates = [hit for hit in open_hits if useful[hit.task] and hit.audience != NEWCOMERS]
         in_reach = [hit for hit in candidates if hit.audience is not None and hit.audience <= level]
+        if self.crew.idle and len(open_hits) < _MOST_SKIPPED:
+            # Older slots are plainly no use to someone who finds nothing: they may have skipped them.
+            in_reach = [hit for hit in in_reach if self.now - hit.waiting_since < _FRESH_SECONDS]
         short = _SPARE * len(hungry) + _IN_HAND * len(self.crew.present) - len(in_reach)
         reserved = [hit for hit in candidates if hit.audience is None or hit.audience > level]
         widen = [(hit, level) for hit in sorted(reserved, key=self._waited, reverse=True)[: max(0, short)]]
@@ -190,11 +195,12 @@ class Planner:
                 decision.widen.append((hit, max(lower, default=ANYONE)))
 
     def _beacons(self, waiting: BoolArray, count: int) -> list[Order]:
-        headroom = np.minimum(self.headroom, 1) * (waiting & (self.pending == 0))
-        if not headroom.any():
-            return []
-        nobody = np.zeros_like(self.situation.available)
-        return self._plan(steering=Steering.NONE, room=count, headroom=headroom, available=nobody).orders
+        """Slots for a newcomer, on the waiting tasks that are most in doubt."""
+        tasks = np.flatnonzero(waiting & (self.headroom > 0) & (self.pending == 0))
+        confidence = self.view.buyer.beliefs.posterior[tasks].max(axis=1)
+        if self.labels_left is not None:
+            count = min(count, max(0, self.labels_left))
+        return [Order(task, ANYONE, 1) for task in tasks[np.argsort(confidence)[:count]].tolist()]
 
     def _gold_orders(self, orders: Sequence[Order], starved: BoolArray) -> list[Order]:
         """Gold keeps to its share of what has been bought so far, and never takes a first label's money."""

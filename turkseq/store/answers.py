@@ -23,7 +23,6 @@ class Debt(NamedTuple):
     id: int
     job: int
     task: int
-    worker: int
     assignment_id: str
     reward: int
     fee: int
@@ -57,7 +56,7 @@ def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> Debt:
         row,
     ).rowcount
     store.execute(
-        """UPDATE members SET last_seen = :now, votes = votes + :counted, earned = earned + :reward,
+        """UPDATE members SET last_seen = :now, votes = votes + :counted,
                unusable = unusable + (:counted AND :label IS NULL)
            WHERE job = :job AND worker = :worker""",
         {**row, "counted": counted},
@@ -79,7 +78,7 @@ def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> Debt:
         slots=-slots,
         labels=1,
     )
-    return Debt(answer_id, hit.job, hit.task, worker, answer.assignment_id, answer.reward, answer.fee)
+    return Debt(answer_id, hit.job, hit.task, answer.assignment_id, answer.reward, answer.fee)
 
 
 def due_debts(store: Store, job: int, now: float, longest_wait: float) -> list[Debt]:
@@ -105,11 +104,6 @@ def settle(store: Store, debt: Debt, paid: bool, now: float) -> None:
     cost = debt.reward + debt.fee
     payment = "paid" if paid else "rejected"
     store.execute("UPDATE answers SET payment = ? WHERE id = ?", [payment, debt.id])
-    if not paid:
-        store.execute(
-            "UPDATE members SET earned = earned - ? WHERE job = ? AND worker = ?",
-            [debt.reward, debt.job, debt.worker],
-        )
     reference = debt.assignment_id
     book(store, debt.job, now, payment, task=debt.task, reference=reference, owed=-cost, paid=cost * paid)
 
