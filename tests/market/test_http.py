@@ -56,7 +56,7 @@ def test_an_oversized_request_is_refused(site):
 
 
 def test_operations_left_out_say_so_and_are_in_the_manual(client):
-    assert "does not support ListQualificationRequests" in refused(client.list_qualification_requests)
+    assert "does not support GetFileUploadURL" in refused(client.get_file_upload_url)
     manual = (Path(__file__).parents[2] / "docs" / "market.md").read_text()
     supported, _, left_out = (set(re.findall(r"`(\w+)`", part)) for part in manual.partition("## Left out"))
     assert OPERATIONS.keys() <= supported

@@ -11,6 +11,7 @@ from turkseq.daemon.collect import collect, park
 from turkseq.daemon.context import Context, Interrupted, log
 from turkseq.daemon.intents import recover
 from turkseq.daemon.pay import pay
+from turkseq.daemon.quiz import admitted_only, grade_quizzes
 from turkseq.daemon.repair import mend_qualifications
 from turkseq.daemon.runner import JobRunner
 from turkseq.jobs.errors import InputError, TurkseqError
@@ -67,6 +68,7 @@ class Daemon:
         ctx = self.ctx
         ctx.errors = []
         buy = self._adoption.catch_up() and buy
+        grade_quizzes(ctx)
         reviewable = self._reviewable()
         jobs = {job.id: job for job in unsettled_jobs(ctx.store)}
         jobs |= {job: job_by_id(ctx.store, job) for job in reviewable.keys() - jobs.keys()}
@@ -84,15 +86,15 @@ class Daemon:
         if job.list_qualification is not None and (buy or job.state != "active"):
             recover(ctx, job, runner.lists)
         hits = [hit for hit_id in reviewable if (hit := hit_with_id(ctx.store, hit_id)) and not hit.token]
-        emptied = collect(ctx, job, hits, runner.known_types(), someone_waits=bool(self._presence().idle))
-        people_at_work = bool(self._presence().present)  # their next items come before their pay
+        emptied = collect(ctx, job, hits, runner.known_types(), someone_waits=bool(self._presence(job).idle))
+        people_at_work = bool(self._presence(job).present)  # their next items come before their pay
         if not people_at_work:
             pay(ctx, job)
         if buy and job.state == "active" and job.id not in self._sound:
             mend_qualifications(ctx, job)
             runner.forget_lists()
             self._sound.add(job.id)
-        runner.run(self._presence(), buy=buy)
+        runner.run(self._presence(job), buy=buy)
         if people_at_work:
             pay(ctx, job)
         park(ctx, job, emptied)
@@ -118,8 +120,8 @@ class Daemon:
         if len(self.ctx.errors) > earlier:
             self._sound.discard(job.id)
 
-    def _presence(self) -> Presence:
-        return self.ctx.venue.presence() if self.ctx.venue else NOBODY
+    def _presence(self, job: Job) -> Presence:
+        return admitted_only(self.ctx, job, self.ctx.venue.presence()) if self.ctx.venue else NOBODY
 
     def _reviewable(self) -> dict[int, list[str]]:
         ctx, types = self.ctx, []

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from turkseq.daemon.context import Context
+from turkseq.daemon.quiz import replace_quiz
 from turkseq.jobs.errors import TurkseqError
 from turkseq.mturk.lists import NO_GRANT, ensure_qualification
 from turkseq.store.answers import due_debts, settle
+from turkseq.store.entrants import set_quiz_qualification
 from turkseq.store.hits import hits_of_job
 from turkseq.store.jobs import Job, all_jobs, set_qualifications
 from turkseq.store.store import Store
@@ -66,8 +68,13 @@ def mend_qualifications(ctx: Context, job: Job) -> None:
     if stored[0] is None or stored[1] is None:
         return
     levels, exclusion = _mended(ctx, job, stored[0]), _mended(ctx, job, stored[1])
-    if (levels, exclusion) != stored:
+    quiz = job.quiz_qualification
+    if quiz and not _usable(ctx, quiz):
+        quiz = replace_quiz(ctx, job)
+    if (levels, exclusion) != stored or quiz != job.quiz_qualification:
         with ctx.store.transaction():
+            if quiz and quiz != job.quiz_qualification:
+                set_quiz_qualification(ctx.store, job.id, quiz)
             set_qualifications(ctx.store, job, levels, exclusion)
             ctx.store.execute("UPDATE hits SET audience = NULL WHERE job = ?", [job.id])
             sql = "UPDATE members SET granted = NULL WHERE job = ? AND granted != ?"
@@ -76,11 +83,16 @@ def mend_qualifications(ctx: Context, job: Job) -> None:
 
 
 def _mended(ctx: Context, job: Job, qualification: str) -> str:
+    if _usable(ctx, qualification):
+        return qualification
+    # The old name may be held for 48 hours. This one can be found again after a crash.
+    name = f"turkseq {ctx.home_id} {job.tag} after {qualification}"
+    return ensure_qualification(ctx.gateway, name, "Which tasks of one job you are offered.")
+
+
+def _usable(ctx: Context, qualification: str) -> bool:
+    """Whether it exists. One that was made inactive is activated."""
     status = ctx.gateway.qualification_status(qualification)
-    if status is None:
-        # The old name may be held for 48 hours. This one can be found again after a crash.
-        name = f"turkseq {ctx.home_id} {job.tag} after {qualification}"
-        return ensure_qualification(ctx.gateway, name, "Which tasks of one job you are offered.")
     if status == "Inactive":
         ctx.gateway.activate_qualification(qualification)
-    return qualification
+    return status is not None

@@ -5,7 +5,7 @@ import numpy as np
 from turkseq.daemon import intents, slots, steering
 from turkseq.daemon.context import Context, log
 from turkseq.daemon.crew import Crew, Group
-from turkseq.daemon.planner import Decision, Planner
+from turkseq.daemon.planner import LONG_PATIENCE, Decision, Planner
 from turkseq.daemon.recruiting import Recruiting, own_presence
 from turkseq.daemon.view import CODE, JobView
 from turkseq.jobs.clock import DAY
@@ -41,6 +41,7 @@ class JobRunner:
         self._lists: Lists | None = None
         self._offers = steering.Offers()
         self._grants_reloaded = job.list_qualification is None and not job.labels
+        self._planned_at = 0.0
         self._ran_out_at: dict[str, float] = {}
         self._recruiting = Recruiting(ctx, ctx.prolific, job) if job.spec.prolific and ctx.prolific else None
 
@@ -87,7 +88,7 @@ class JobRunner:
             self._recruit(self._recruiting, planner.crew, decision, presence)
 
         ended = job.state in ("stopping", "done") and not planner.live and not has_debts(ctx.store, job.id)
-        ended = ended and is_settled(ctx.store, job)
+        ended = ended and is_settled(ctx.store, job) and (not self._recruiting or self._recruiting.in_touch)
         with ctx.store.transaction():
             if ended and advance(ctx.store, job, "done", job.reason or COMPLETE):
                 unfinished = np.isin(decision.states, _UNFINISHED)
@@ -136,7 +137,8 @@ class JobRunner:
         limits = [job.labels_left(ctx.slot_cost(job)), labels_left(ctx.store, job)]
         left = min((limit for limit in limits if limit is not None), default=None)
         unaffordable = with_more_unfilled(ctx.store, job.id, left) if left and 0 < left < LABEL_CAP else []
-        planner = Planner(job, self.view, crew, live, left, unaffordable, ctx.timing, ctx.now())
+        recent = count_since(ctx.store, job.id, ctx.now() - LONG_PATIENCE * ctx.timing.patience, len(live))
+        planner = Planner(job, self.view, crew, live, left, unaffordable, ctx.timing, ctx.now(), recent)
         steering.store_standing(ctx, job, crew, planner.rank_workers(), self.view.buyer.beliefs.accuracy)
         return planner
 
@@ -168,8 +170,9 @@ class JobRunner:
         ctx = self._ctx
         most = ctx.settings.max_open_slots
         cap = max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * self.job.n_tasks))
-        # With wake-ups a cycle follows each answer within seconds, so few slots need to be in stock.
-        horizon = min(ctx.timing.poll, 2.0) if crew.present else ctx.timing.poll
+        # With wake-ups one cycle follows another, so the stock need only outlast a few of them.
+        gap, self._planned_at = ctx.now() - self._planned_at, ctx.now()
+        horizon = min(ctx.timing.poll, max(2.0, gap)) if crew.present else ctx.timing.poll
         demand = count_since(ctx.store, self.job.id, ctx.now() - 3 * horizon, most)
         return min(most, min(cap, max(_IDLE_WINDOW, demand)) + _SLOTS_PER_PERSON * len(crew.present))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from turkseq.daemon.context import Context, log
 from turkseq.daemon.crew import UNKNOWN_GRANT, Crew
+from turkseq.daemon.quiz import open_quiz
 from turkseq.daemon.view import JobView
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.mturk.errors import MarketError
@@ -28,7 +29,7 @@ def open_lists(ctx: Context, job: Job) -> Lists:
             ctx.gateway, f"{name} rest", "One job needs no more answers from you. Your work on it is paid."
         )
         set_qualifications(ctx.store, job, levels, exclusion)
-    return Lists(ctx.gateway, job.spec, levels, exclusion)
+    return Lists(ctx.gateway, job.spec, levels, exclusion, open_quiz(ctx, job))
 
 
 def _store_changes(ctx: Context, job: Job, column: str, values: IntArray | FloatArray, at: BoolArray) -> None:

@@ -1,5 +1,6 @@
 """A job as it is stored: checked, in cents, and independent of the files it was read from."""
 
+import math
 import re
 from typing import Literal, NamedTuple
 
@@ -55,6 +56,10 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     quiz: tuple[QuizItem, ...] = ()
     quiz_pass_mark: float = 0.8  # the share of right answers that admits a worker
     prolific: Terms | None = None  # sittings are paid for, and `reward` is 0
+
+    @property
+    def quiz_needed(self) -> int:
+        return math.ceil(round(self.quiz_pass_mark * len(self.quiz), 6))
 
 
 class Item(NamedTuple):

@@ -1,6 +1,6 @@
 """What a marketplace of our own can tell the daemon that the MTurk API has no call for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -32,6 +32,14 @@ class Sitting(NamedTuple):
     ending: str | None
 
 
+class Mark(NamedTuple):
+    """One graded question of an entry quiz."""
+
+    given: str | None
+    answer: str
+    feedback: str
+
+
 class Venue(Protocol):
     def on_activity(self, wake: Callable[[], None]) -> None:
         """Call `wake`, from any thread, when an answer is submitted or a worker runs out of work."""
@@ -40,3 +48,6 @@ class Venue(Protocol):
 
     def names(self) -> Mapping[str, str]:
         """The name behind each worker id that has one."""
+
+    def show_marks(self, request: str, marks: Sequence[Mark]) -> None:
+        """Feedback for the worker to see once their qualification request is accepted or rejected."""

@@ -40,7 +40,7 @@ class Market:
     ) -> None:
         db = connect(path, MIGRATIONS, durable=durable)
         # Ids depend on what is stored already, or a reopened market would give out the same ones again.
-        tables = ("hits", "assignments", "workers", "qualification_types")
+        tables = ("hits", "assignments", "workers", "qualification_types", "requests")
         sizes = [db.execute(f"SELECT max(n) FROM {table}").fetchone()[0] for table in tables]
         self.clock = clock
         self._state = State(db, fees, balance, random.Random(None if seed is None else f"{seed} {sizes}"))

@@ -125,6 +125,25 @@ MIGRATIONS = [
     ) STRICT;
     CREATE INDEX grants_by_type ON grants (type, n);
 
+    -- The qualification tests that the site offers.
+    CREATE TABLE quizzes (type TEXT PRIMARY KEY, description TEXT NOT NULL, test TEXT NOT NULL) STRICT;
+
+    CREATE TABLE requests (
+        n INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        worker TEXT NOT NULL,
+        type TEXT NOT NULL,
+        status TEXT NOT NULL DEFAULT 'Pending' CHECK (status IN ('Pending', 'Accepted', 'Rejected')),
+        seen INTEGER NOT NULL DEFAULT 0,  -- the result, by the worker
+        submitted REAL NOT NULL,
+        reason TEXT,
+        marks TEXT NOT NULL DEFAULT '[]',
+        answer TEXT NOT NULL,
+        test TEXT NOT NULL,
+        UNIQUE (worker, type)
+    ) STRICT;
+    CREATE INDEX requests_pending ON requests (n) WHERE status = 'Pending';
+
     CREATE TABLE studies (
         id TEXT PRIMARY KEY,
         items INTEGER NOT NULL,  -- in one sitting

@@ -33,6 +33,10 @@ _OPEN_TO_WORKER = """
 """
 
 
+def open_types(state: State) -> list[tuple[str, HitType]]:
+    return [(type_id, type_of(state, type_id)) for (type_id,) in state.run(_OPEN_TYPES).fetchall()]
+
+
 def available(
     state: State, worker: str, limit: int, rank: Callable[[HitType], tuple[int, ...]] = lambda _: ()
 ) -> list[str]:
@@ -42,8 +46,7 @@ def available(
         return []
     ranks: dict[tuple[int, ...], list[str]] = {}
     in_scope = sittings.scope(state, worker)
-    for (type_id,) in state.run(_OPEN_TYPES).fetchall():
-        hit_type = type_of(state, type_id)
+    for type_id, hit_type in open_types(state):
         if in_scope(hit_type) and qualifies(state, profile, hit_type.requirements):
             ranks.setdefault(rank(hit_type), []).append(type_id)
     found: list[str] = []

@@ -21,10 +21,10 @@ class Choice(NamedTuple):
     problem: str | None = None  # why there is none: "empty", "unknown", "cannot tell" or "broken item"
 
 
-def answer_xml(fields: Mapping[str, Sequence[str]]) -> str:
+def answer_xml(fields: Mapping[str, Sequence[str]], tag: str = "FreeText") -> str:
     answers = "".join(
         f"<Answer><QuestionIdentifier>{escape(name)}</QuestionIdentifier>"
-        f"<FreeText>{escape(_SEPARATOR.join(values))}</FreeText></Answer>"
+        f"<{tag}>{escape(_SEPARATOR.join(values))}</{tag}></Answer>"
         for name, values in fields.items()
     )
     return (
@@ -39,7 +39,7 @@ def read_choice(answer_xml: str, spec: JobSpec) -> Choice:
     if not answer_xml.strip():
         return Choice(None, "empty")
     try:
-        fields = _read_fields(answer_xml)
+        fields = read_fields(answer_xml)
     except (ParseError, ValueError, RecursionError):
         return Choice(None, "unknown")
     for problem in fields.get(PROBLEM_FIELD, ()):
@@ -60,7 +60,7 @@ def _plain(value: str) -> str:
     return " ".join(writable(value).split())
 
 
-def _read_fields(document: str) -> dict[str, list[str]]:
+def read_fields(document: str) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
     for answer in fromstring(document.strip(), forbid_dtd=True):
         values = fields.setdefault(answer.findtext("{*}QuestionIdentifier", "").strip(), [])

@@ -47,6 +47,16 @@ def ensure_qualification(gateway: Gateway, name: str, description: str, **proper
         raise Refused(f"the qualification {name!r} exists but is not listed yet") from None
 
 
+def associate(gateway: Gateway, qualification: str, worker: str, value: int) -> None:
+    gateway.call(
+        "associate_qualification_with_worker",
+        QualificationTypeId=qualification,
+        WorkerId=worker,
+        IntegerValue=value,
+        SendNotification=False,
+    )
+
+
 def requirement(qualification: str, comparator: str, **values: Any) -> dict[str, Any]:
     return {
         "QualificationTypeId": qualification,
@@ -80,6 +90,7 @@ class Lists:
     spec: JobSpec
     levels: str  # the qualification whose value is a worker's level
     exclusion: str
+    quiz: str | None = None  # the qualification that passing the entry quiz grants
     types: dict[int, str] = field(default_factory=dict)
 
     def type_for(self, audience: int) -> str:
@@ -90,9 +101,9 @@ class Lists:
     def grant(self, worker: str, level: int, held: int | None) -> None:
         """Move a worker to `level` from what they hold, which is None when that is unknown."""
         if level == EXCLUDED:
-            self._associate(self.exclusion, worker, 1)
+            associate(self.gateway, self.exclusion, worker, 1)
             return
-        self._associate(self.levels, worker, level)
+        associate(self.gateway, self.levels, worker, level)
         if held in (EXCLUDED, None):
             with suppress(Refused):  # it was never granted, or is revoked already
                 self.gateway.call(
@@ -114,20 +125,13 @@ class Lists:
         )
         return {row["WorkerId"]: row.get("IntegerValue", ANYONE) for row in rows}
 
-    def _associate(self, qualification: str, worker: str, value: int) -> None:
-        self.gateway.call(
-            "associate_qualification_with_worker",
-            QualificationTypeId=qualification,
-            WorkerId=worker,
-            IntegerValue=value,
-            SendNotification=False,
-        )
-
     def _properties(self, audience: int) -> dict[str, Any]:
         requirements = [
             requirement(self.exclusion, "DoesNotExist"),
             *_job_requirements(self.spec.requirements),
         ]
+        if self.quiz:  # the HITs stay listed, since that is how a worker finds the quiz
+            requirements.append(requirement(self.quiz, "Exists", ActionsGuarded="PreviewAndAccept"))
         if audience == NEWCOMERS:
             requirements.append(requirement(self.levels, "DoesNotExist"))
         elif audience > ANYONE:

@@ -45,7 +45,7 @@ class Description(NamedTuple):
 def render_question(spec: JobSpec, item: Item) -> str:
     """The HTMLQuestion document for one item."""
     page = _generated(spec, item) if spec.template is None else _filled(spec.template, item)
-    page = ASTRAL.sub(_reference, writable(page)).replace("]]>", "]]]]><![CDATA[>")
+    page = xml_safe(page).replace("]]>", "]]]]><![CDATA[>")
     question = (
         f'<HTMLQuestion xmlns="{SCHEMAS}2011-11-11/HTMLQuestion.xsd">'
         f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight></HTMLQuestion>"
@@ -87,6 +87,11 @@ def is_generated(question_xml: str) -> bool:
 def writable(text: str) -> str:
     """Text with the characters that XML cannot hold replaced."""
     return _UNWRITABLE.sub("\ufffd", text)
+
+
+def xml_safe(markup: str) -> str:
+    """Markup in the characters that MTurk accepts."""
+    return ASTRAL.sub(_reference, writable(markup))
 
 
 def _read_field(section: Element) -> Field:

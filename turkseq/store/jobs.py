@@ -37,6 +37,7 @@ class Job:
     active_since: float
     list_qualification: str | None
     exclusion_qualification: str | None
+    quiz_qualification: str | None
     reserved: int
     owed: int
     paid: int

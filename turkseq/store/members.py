@@ -7,20 +7,24 @@ from turkseq.store.store import Store
 
 
 def enrol(store: Store, job: int, worker_id: str) -> int:
-    """The worker's number within the job. A new member brings their record from other jobs."""
+    """The worker's number within the job. A new member brings a record from other jobs and the quiz."""
     number = store.value("SELECT worker FROM members WHERE id = ? AND job = ?", [worker_id, job])
     if number is None:
         number = store.value("SELECT coalesce(max(worker) + 1, 0) FROM members WHERE job = ?", [job])
         store.execute(
             """INSERT INTO members (job, worker, id, past_skill, past_votes)
-               SELECT ?, ?, ?, coalesce(sum(votes * skill) / sum(votes), 0), coalesce(sum(votes), 0) FROM (
+               SELECT ?1, ?2, ?3, coalesce(sum(votes * skill) / sum(votes), 0), coalesce(sum(votes), 0) FROM (
                    SELECT votes - unusable AS votes, max(0, (accuracy - chance) / (1 - chance)) AS skill
-                   FROM members JOIN (
+                   FROM (
+                       SELECT job, votes, unusable, accuracy FROM members WHERE id = ?3 UNION ALL
+                       SELECT job, json_array_length(choices), 0, 1.0 * correct / json_array_length(choices)
+                       FROM entrants WHERE job = ?1 AND id = ?3
+                   ) JOIN (
                        SELECT id AS job, 1.0 / json_array_length(spec, '$.classes') AS chance FROM jobs
                    ) USING (job)
-                   WHERE id = ? AND accuracy IS NOT NULL
+                   WHERE accuracy IS NOT NULL
                )""",
-            [job, number, worker_id, worker_id],
+            [job, number, worker_id],
         )
     return int(number)
 

@@ -18,6 +18,7 @@ CREATE TABLE jobs (
     active_since REAL NOT NULL,
     list_qualification TEXT,
     exclusion_qualification TEXT,
+    quiz_qualification TEXT,
     -- The sums of the ledger's columns, kept by its trigger.
     reserved INTEGER NOT NULL DEFAULT 0 CHECK (reserved >= 0),
     owed INTEGER NOT NULL DEFAULT 0 CHECK (owed >= 0),
@@ -73,7 +74,6 @@ CREATE TABLE members (
     last_seen REAL,  -- NULL for a worker known only from imported votes
     votes INTEGER NOT NULL DEFAULT 0,  -- unusable ones included
     unusable INTEGER NOT NULL DEFAULT 0,
-    earned INTEGER NOT NULL DEFAULT 0,
     offers INTEGER NOT NULL DEFAULT 0,
     taken INTEGER NOT NULL DEFAULT 0,
     accuracy REAL,
@@ -83,6 +83,17 @@ CREATE TABLE members (
     granted INTEGER DEFAULT -1,  -- what the marketplace holds: -1 is nothing and NULL is unknown
     PRIMARY KEY (job, worker),
     UNIQUE (id, job)
+) STRICT;
+
+-- Each person's one try at a job's entry quiz.
+CREATE TABLE entrants (
+    job INTEGER NOT NULL REFERENCES jobs,
+    id TEXT NOT NULL,
+    choices TEXT,  -- a JSON array of classes; NULL for someone admitted without a try
+    correct INTEGER,
+    admitted INTEGER NOT NULL,
+    grant_owed INTEGER NOT NULL DEFAULT 0,  -- admitted, with no request that could be accepted
+    PRIMARY KEY (job, id)
 ) STRICT;
 
 -- The first answer of each worker to each task, bought or imported, in order of arrival.

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from turkseq.market.api import assignments, hits, qualifications, workers
+from turkseq.market.api import assignments, hits, qualifications, requests, workers
 from turkseq.market.api.validation import read_request, service_model
 from turkseq.market.errors import Refusal
 from turkseq.market.market import Market
 from turkseq.market.state import Json, State
 
 OPERATIONS: dict[str, Callable[[State, Json], Json]] = {
+    "AcceptQualificationRequest": requests.accept_qualification_request,
     "ApproveAssignment": assignments.approve_assignment,
     "AssociateQualificationWithWorker": qualifications.associate_qualification_with_worker,
     "CreateAdditionalAssignmentsForHIT": hits.create_additional_assignments_for_hit,
@@ -34,12 +35,14 @@ OPERATIONS: dict[str, Callable[[State, Json], Json]] = {
     "ListBonusPayments": assignments.list_bonus_payments,
     "ListHITs": hits.list_hits,
     "ListHITsForQualificationType": hits.list_hits_for_qualification_type,
+    "ListQualificationRequests": requests.list_qualification_requests,
     "ListQualificationTypes": qualifications.list_qualification_types,
     "ListReviewableHITs": hits.list_reviewable_hits,
     "ListWorkerBlocks": workers.list_worker_blocks,
     "ListWorkersWithQualificationType": qualifications.list_workers_with_qualification_type,
     "NotifyWorkers": workers.notify_workers,
     "RejectAssignment": assignments.reject_assignment,
+    "RejectQualificationRequest": requests.reject_qualification_request,
     "SendBonus": assignments.send_bonus,
     "UpdateExpirationForHIT": hits.update_expiration_for_hit,
     "UpdateHITReviewStatus": hits.update_hit_review_status,

@@ -8,6 +8,7 @@ from turkseq.market.api.paging import listed_until, page
 from turkseq.market.errors import Refusal, check_length, invalid
 from turkseq.market.hit_types import types_requiring
 from turkseq.market.people import send_message
+from turkseq.market.quizzes import publish
 from turkseq.market.requirements import no_such_type
 from turkseq.market.state import Json, State
 
@@ -25,6 +26,7 @@ def create_qualification_type(state: State, request: Json) -> Json:
         "INSERT INTO qualification_types (id, name, created, properties) VALUES (?, ?, ?, ?)",
         *(type_id, name, state.now, _checked({"AutoGranted": False} | request)),
     )
+    publish(state, type_id, request)
     return get_qualification_type(state, {"QualificationTypeId": type_id})
 
 
@@ -36,12 +38,15 @@ def update_qualification_type(state: State, request: Json) -> Json:
     row = _find_type(state, request)
     properties = _checked(msgspec.json.decode(row["properties"]) | request)
     state.run("UPDATE qualification_types SET properties = ? WHERE n = ?", properties, row["n"])
+    publish(state, row["id"], msgspec.json.decode(properties))
     return get_qualification_type(state, request)
 
 
 def delete_qualification_type(state: State, request: Json) -> Json:
     row = _find_type(state, request)
     state.run("UPDATE qualification_types SET name = NULL WHERE n = ?", row["n"])
+    for table in ("quizzes", "requests"):
+        state.run(f"DELETE FROM {table} WHERE type = ?", row["id"])
     for hit_type in types_requiring(state, row["id"]):
         state.run("UPDATE hit_types SET deleted = 1 WHERE id = ?", hit_type)
     return {}

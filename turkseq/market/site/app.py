@@ -16,6 +16,7 @@ from turkseq.market.site.desk import Desk
 from turkseq.market.site.frames import frame_routes
 from turkseq.market.site.pages import page_routes
 from turkseq.market.site.passes import Passes
+from turkseq.market.site.quiz import quiz_routes
 
 BODY_BYTES = 1_000_000
 
@@ -47,6 +48,7 @@ def create_app(
         page_routes(desk, media),
         frame_routes(desk, media),
         consent_routes(market),
+        quiz_routes(desk),
         *blueprints,
     ):
         app.register_blueprint(routes)

@@ -1,10 +1,11 @@
 """Who has the site open. This is the daemon's Venue for the local market."""
 
+import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from turkseq.jobs.venue import Presence
+from turkseq.jobs.venue import Mark, Presence
 from turkseq.market import work
 from turkseq.market.market import Market
 
@@ -38,6 +39,10 @@ class Attendance:
     def names(self) -> Mapping[str, str]:
         with self._market.transaction() as state:
             return dict(state.run("SELECT id, name FROM workers WHERE name IS NOT NULL"))
+
+    def show_marks(self, request: str, marks: Sequence[Mark]) -> None:
+        with self._market.transaction() as state:
+            state.run("UPDATE requests SET marks = ? WHERE id = ?", json.dumps(marks), request)
 
     def count_idle(self) -> int:
         with self._lock:

@@ -15,7 +15,7 @@ from typing import Annotated
 import msgspec
 
 from turkseq.jobs.money import format_cents
-from turkseq.market import people, sittings, work
+from turkseq.market import people, quizzes, sittings, work
 from turkseq.market.errors import Refusal
 from turkseq.market.hit_types import HitType, type_of
 from turkseq.market.lifecycle import hit_of, question_of
@@ -105,6 +105,7 @@ class Desk:
                 "over": bool(sitting and not sittings.is_running(sitting)),
                 "earned": format_cents(worker["earned"] + worker["awaited"]),
                 "messages": people.count_messages(state, worker["id"]),
+                "quiz": None if sitting else quizzes.awaiting(state, worker["id"]),
                 "poll": max(_POLL_SECONDS, self.attendance.count_idle() / _POLLS_PER_SECOND),
             }
             openings = state.openings

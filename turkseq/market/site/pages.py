@@ -45,7 +45,7 @@ def page_routes(desk: Desk, media: Path) -> Blueprint:
     @routes.get("/")
     def labelling_page() -> str | Response:
         with market.transaction() as state:
-            worker = signed_in(state, _token())
+            worker = signed_in(state, sign_in_token())
             sitting = sittings.latest(state, worker["id"])
         if sitting and not sittings.is_running(sitting):
             return make_response(redirect("/sitting", 303))
@@ -57,34 +57,34 @@ def page_routes(desk: Desk, media: Path) -> Blueprint:
 
     @routes.post("/work")
     def exchange() -> Response:
-        return _json(desk.serve(_token(), _received(Visit)))
+        return json_reply(desk.serve(sign_in_token(), received(Visit)))
 
     @routes.post("/work/leave")
     def leave() -> Response:
-        farewell = _received(_Farewell)
-        desk.leave(_token(), farewell.tab, farewell.answers)
-        return _json({})
+        farewell = received(_Farewell)
+        desk.leave(sign_in_token(), farewell.tab, farewell.answers)
+        return json_reply({})
 
     @routes.get("/messages")
     def messages() -> Response:
         with market.transaction() as state:
-            rows = people.latest_messages(state, signed_in(state, _token())["id"])
-        return _json(list(map(dict, rows)))
+            rows = people.latest_messages(state, signed_in(state, sign_in_token())["id"])
+        return json_reply(list(map(dict, rows)))
 
     @routes.get("/media/<name>")
     def media_file(name: str) -> Response:
         with market.transaction(sync=False) as state:
-            signed_in(state, _token())
+            signed_in(state, sign_in_token())
         return send_media(media, name)
 
     return routes
 
 
-def _token() -> str:
+def sign_in_token() -> str:
     return request.cookies.get(COOKIE, "")
 
 
-def _received(kind: type[_Message]) -> _Message:
+def received(kind: type[_Message]) -> _Message:
     # No other site can make a browser send this type without our consent, which is what stops forged posts.
     if not request.is_json:
         abort(415, "Send application/json.")
@@ -94,5 +94,5 @@ def _received(kind: type[_Message]) -> _Message:
         abort(400, f"The request is not valid: {error}.")
 
 
-def _json(content: object) -> Response:
+def json_reply(content: object) -> Response:
     return Response(msgspec.json.encode(content), mimetype="application/json")

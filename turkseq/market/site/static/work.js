@@ -2,18 +2,24 @@
 
 import { element, itemElements } from "./items.js";
 import { Queue } from "./queue.js";
+import { Quiz } from "./quiz.js";
 
 const CLASS_KEYS = "1234567890QWERTYUOADFGHJKLXVNM"; // every key that has no other meaning here
 const WARNING_MS = 8000;
 const RESTS = {
   loading: ["Loading", ""],
   working: ["Waiting for the next item", "There is nothing for you just now. This page carries on by itself when there is."],
-  paused: ["Paused", "Your items went back to the others while you were away. Your answers are saved."],
+  paused: ["Paused", "Your items went back to the others while you were away. Your answers are saved.", "Continue"],
   "signed out": ["You are signed out", "Your link no longer works. Ask for a new one."],
+  "quiz open": ["A quiz comes first", "There is work for people who pass a short quiz.", "Take the quiz"],
+  "quiz marked": ["Your quiz is marked", "", "See your result"],
+  "quiz done": ["That was the last question", "You can undo any answer until you hand the quiz in.", "Hand it in"],
 };
 
 const $ = (selector) => document.querySelector(selector);
-const queue = new Queue({ changed: render, warn, prepare });
+const view = { changed: render, warn, prepare };
+const { quiz } = $("#task").dataset;
+const queue = quiz ? new Quiz(view, JSON.parse(quiz)) : new Queue(view);
 let shown = null;
 let shownAt = 0;
 let warning = "";
@@ -113,29 +119,42 @@ function showClasses(classes) {
   );
 }
 
-function renderRest() {
-  const [title, text] = RESTS[queue.state];
-  write("#rest h1", title);
-  write("#rest p", text);
-  $("#rest .dots").hidden = queue.state === "paused" || queue.state === "signed out";
-  $("#resume").hidden = queue.state !== "paused";
-  if (queue.state === "paused") $("#resume").focus();
+function restState() {
+  const offer = queue.state === "working" && queue.figures?.quiz;
+  return offer ? (offer.marked ? "quiz marked" : "quiz open") : queue.state;
 }
 
-function renderFigures({ labels, earned, messages }) {
+function openQuiz() {
+  location.assign(`/quiz/${queue.figures.quiz.type}`);
+}
+
+function renderRest() {
+  const [title, text, action] = RESTS[restState()];
+  write("#rest h1", title);
+  write("#rest p", text);
+  $("#rest .dots").hidden = Boolean(action) || queue.state === "signed out";
+  const changed = $("#resume").textContent !== (action ?? "");
+  write("#resume", action ?? "");
+  $("#resume").hidden = !action;
+  if (action && (changed || document.activeElement === document.body)) $("#resume").focus();
+}
+
+function renderFigures({ labels, earned, messages, quiz: offer }) {
   const done = labels + queue.unsent.filter((answer) => answer.fields).length;
   write("#labels", done.toLocaleString("en"));
   const total = Number(earned) + (queue.last?.answer.fields ? Number(queue.last.item.reward) : 0);
   write("#earned", total.toFixed(2));
   $("#earnings").hidden = !total;
   $("#round").value = done && ((done - 1) % $("#round").max) + 1;
+  write("#open-quiz", offer?.marked ? "Quiz result" : "Take a quiz");
+  $("#open-quiz").hidden = !offer;
   $("#open-messages").hidden = !messages;
   $("#open-messages").classList.toggle("unread", messages > Number(localStorage.messagesRead ?? 0));
 }
 
 function renderNote() {
   const trouble = queue.offline ? "No connection. Your answers are kept here, and sent when it returns." : warning;
-  write("#note", trouble || (queue.last?.said ?? ""));
+  write("#note", trouble || (queue.last?.said ?? queue.description ?? ""));
   $("#note").classList.toggle("warning", Boolean(trouble));
   $("#undo").hidden = !queue.last;
 }
@@ -186,7 +205,8 @@ for (const button of document.querySelectorAll("[data-problem]")) {
 }
 $("#skip").onclick = () => answer($("#skip"), null, "Skipped.");
 $("#undo").onclick = () => queue.undo();
-$("#resume").onclick = () => queue.resume();
+$("#resume").onclick = () => (quiz ? queue.handIn() : queue.state === "paused" ? queue.resume() : openQuiz());
+$("#open-quiz").onclick = openQuiz;
 $("#open-messages").onclick = openMessages;
 addEventListener("keydown", onKey);
 addEventListener("pagehide", () => queue.leave());
