@@ -20,7 +20,7 @@ from tests.daemon.troubles import (
     simple,
 )
 from turkseq.daemon.context import Interrupted
-from turkseq.daemon.repair import WrongAccount
+from turkseq.daemon.repair import WrongAccount, check_account
 from turkseq.jobs.clock import DAY, HOUR
 from turkseq.market.faults import Faults
 from turkseq.mturk.errors import Unavailable
@@ -346,6 +346,17 @@ def test_another_account_is_refused_and_nothing_is_written_off(world):
         with pytest.raises(WrongAccount, match="doctor --write-off"):
             other.daemon.cycle()
         assert (other.job(job).reserved, hits(other)) == (24, [])
+
+
+def test_a_copy_from_before_the_first_write_knows_its_account_by_its_hits():
+    with World(faults=Faults(approval_lag_seconds=HOUR)) as world:
+        job = world.add(simple(), record(1, [0.9]), EAGER)
+        early = snapshot(world)
+        world.step()
+        put_back(world, early)
+        world.daemon.cycle(buy=False)
+        assert (world.job(job).owed, world.job(job).list_qualification) == (12, None)
+        check_account(world.daemon.ctx)
 
 
 def test_deleting_every_hit_is_not_taken_for_another_account(world):

@@ -141,7 +141,7 @@ class Simulation(World):
             self.tell(error)
         except WrongAccount as error:  # everything was deleted by hand, and the operator does as told
             self.tell(error)
-            assert self.mischief.done
+            assert self.mischief.done, "the right account was taken for another"
             write_off(Context(self.store, Gateway(self.client, "local", self.clock), self.settings))
         except sqlite3.OperationalError as error:
             if str(error) != DISK_FULL:

@@ -12,6 +12,7 @@ from turkseq.store.hits import hits_of_job
 from turkseq.store.jobs import Job, all_jobs, set_qualifications
 from turkseq.store.store import Store
 
+_HITS_TO_TRY = 10
 _LAST_RESORT = "If they are lost for good, run `turkseq doctor --write-off`."
 
 
@@ -31,10 +32,14 @@ def check_market_file(store: Store, path: Path) -> None:
 def check_account(ctx: Context) -> None:
     """Another account would make every open HIT look deleted."""
     jobs = all_jobs(ctx.store)
-    awaited = ctx.store.value("SELECT hit_id FROM hits WHERE hit_id IS NOT NULL AND held ORDER BY id DESC")
-    if not awaited and not any(job.owed for job in jobs):
+    latest = ctx.store.tuples(
+        """SELECT hit_id, held FROM hits WHERE hit_id IS NOT NULL AND state != 'gone'
+           ORDER BY held > 0 DESC, id DESC LIMIT ?""",
+        [_HITS_TO_TRY],
+    ).fetchall()
+    if not any(held for _, held in latest) and not any(job.owed for job in jobs):
         return
-    if awaited and ctx.gateway.hit(awaited):
+    if any(ctx.gateway.hit(hit_id) for hit_id, _ in latest):
         return
     for job in jobs:
         for qualification in (job.list_qualification, job.exclusion_qualification):
