@@ -10,7 +10,6 @@ from turkseq.market import quizzes
 from turkseq.market.errors import Refusal
 from turkseq.market.faults import MISHAPS, Faults
 from turkseq.market.site.attendance import Attendance
-from turkseq.mturk.errors import Unavailable
 from turkseq.mturk.quiz import read_choices, read_test, render_test
 from turkseq.replay.crowd import Habit, worker_id
 from turkseq.store.entrants import admit, entrants_of
@@ -109,15 +108,22 @@ def test_a_mishap_and_a_restart_at_each_quiz_call_change_nothing(world, mishap):
     take(world, 1, TOO_FEW)
     world.market.faults.script = once_each
     for _ in range(3):
-        try:
-            errors = world.daemon.cycle()
-        except Unavailable:
-            errors = None
+        errors = world.daemon.cycle()
         world.restart()
     assert (errors, len(struck)) == ([], 3)
     assert [status for status, _ in verdicts(world)] == ["Accepted", "Rejected"]
     assert [entrant["correct"] for entrant in entrants_of(world.store, job.id).values()] == [4, 3]
     assert may_work(world) == [True, False, False]
+
+
+def test_work_is_collected_and_paid_while_only_grading_fails(world):
+    job = started(world)
+    take(world, 0, PERFECT)
+    world.daemon.cycle()
+    world.market.faults.script = lambda operation, _: "failed" if "QualificationReq" in operation else None
+    errors = steps(world, 10)
+    assert {error.partition(":")[0] for error in errors} == {"quizzes cannot be graded"}
+    assert_settled(world, job)
 
 
 def test_calls_do_not_grow_with_past_entrants(world):

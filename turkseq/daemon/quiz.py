@@ -51,9 +51,7 @@ def grade_quizzes(ctx: Context) -> None:
     jobs = entrants.jobs_by_quiz(ctx.store)
     if not jobs:
         return
-    requests = ctx.gateway.pages("list_qualification_requests", "QualificationRequests")
-    ours = [request for request in requests if request["QualificationTypeId"] in jobs]
-    if ours:
+    if ours := [request for request in _pending(ctx) if request["QualificationTypeId"] in jobs]:
         with ctx.store.transaction():
             results = [_grade(ctx, job_by_id(ctx.store, jobs[r["QualificationTypeId"]]), r) for r in ours]
         _announce(ctx, results)
@@ -63,6 +61,16 @@ def grade_quizzes(ctx: Context) -> None:
         lambda grant, _: entrants.settle_grant(ctx.store, jobs[grant[0]], grant[1]),
         lambda grant, error: ctx.fail(f"worker {grant[1]} could not be admitted: {error}"),
     )
+
+
+def _pending(ctx: Context) -> list[dict[str, Any]]:
+    """If only this listing fails, the rest of the cycle still collects and pays."""
+    try:
+        return list(ctx.gateway.pages("list_qualification_requests", "QualificationRequests"))
+    except MarketError as error:
+        ctx.gateway.set_watch()  # raises in an outage
+        ctx.fail(f"quizzes cannot be graded: {error}")
+        return []
 
 
 def _create(ctx: Context, job: Job, suffix: str) -> str:

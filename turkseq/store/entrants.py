@@ -51,7 +51,7 @@ def admit(store: Store, job: int, name_or_id: str) -> None:
 def grants_owed(store: Store) -> list[tuple[str, str]]:
     """Each as a qualification and a worker's id."""
     sql = """SELECT quiz_qualification, entrants.id FROM entrants JOIN jobs ON jobs.id = job
-             WHERE grant_owed AND quiz_qualification IS NOT NULL"""
+             WHERE grant_owed AND quiz_qualification IS NOT NULL AND state != 'done'"""
     return store.tuples(sql).fetchall()
 
 
