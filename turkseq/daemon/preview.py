@@ -1,5 +1,7 @@
 """What the next cycle would post, worked out on a copy of the store with no marketplace."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from turkseq.daemon import intents, spending
@@ -10,14 +12,14 @@ from turkseq.jobs.money import format_cents
 from turkseq.jobs.settings import Settings
 from turkseq.mturk.lists import audience_name
 from turkseq.store.jobs import unsettled_jobs
-from turkseq.store.store import Store
+from turkseq.store.store import FILE_NAME, Store
 from turkseq.store.tasks import task_at
 
 
 def preview(store: Store, settings: Settings) -> list[dict[str, Any]]:
     check_binding(store, settings.marketplace)
     rows = []
-    with Store(None) as copy:
+    with TemporaryDirectory() as folder, Store(Path(folder, FILE_NAME), durable=False) as copy:
         store.connection.backup(copy.connection)
         ctx = offline(copy, settings)
         spending.set_short_of_funds(ctx, False)  # there is nobody to ask for the balance
