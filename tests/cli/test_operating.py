@@ -78,6 +78,7 @@ def test_status_shows_the_daemon_progress_and_money(turkseq, report, finished):
     status = report("status")
     assert status["daemon"] | {"last_cycle": None} == {
         "running": False,
+        "catching_up": False,
         "marketplace": "local",
         "last_cycle": None,
         "last_error": None,
