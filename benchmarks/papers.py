@@ -87,12 +87,10 @@ def simulations():
     for k in (1, 2, 5):
         labels, _, rounds, _ = mean(policy="lindley", labels_per_round=k)
         row(k, f"{labels:.0f}", f"{rounds:.0f}")
-    header("Figure 3e: prices follow accuracy", "total cost")
+    header("Figure 3e: total cost when prices follow accuracy", "lindley", "default")
     for priced in (False, True):
-        row(
-            "prices weighed" if priced else "prices ignored",
-            f"{mean(policy='lindley', priced=priced)[3]:.0f}",
-        )
+        costs = (f"{mean(policy=policy, priced=priced)[3]:.0f}" for policy in ("lindley", "default"))
+        row("prices weighed" if priced else "prices ignored", *costs)
 
 
 def crowdinc(corpus):

@@ -52,6 +52,11 @@ def test_following_up_on_surprises_does_not_skew_the_classes():
     assert bought(votes, "blind", 2, 0)[1].prevalence == pytest.approx(0.5, abs=0.12)
 
 
+def test_with_nobody_checked_no_worker_is_favoured():
+    votes, _ = simulated(tasks=200, workers=10)
+    assert np.bincount(bought(votes, "steered", 1, 0)[0].worker).max() < 40
+
+
 def test_a_trusted_classifier_saves_labels():
     votes, truth = simulated(tasks=400, spammers=0, skill=(12, 2))
     sure = np.arange(400) % 2 == 0

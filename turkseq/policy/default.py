@@ -10,7 +10,7 @@ from turkseq.policy.orders import EXCLUDED, Order, Plan, Steering, Verdict
 from turkseq.policy.round import Round
 from turkseq.policy.value import error_gain
 
-CONFIDENT = 0.95  # a task that stops with at least this confidence is reported as confident
+CONFIDENT = 0.9  # a task that stops with at least this confidence is reported as confident
 
 _MIN_GAIN = 0.0003
 _MIN_GAIN_UNLIMITED = 0.0015  # with no budget, nothing else holds the spending back
@@ -122,6 +122,7 @@ def _weigh(round: Round, panel: Panel, tasks: IntArray) -> Choice:
 def _orders(round: Round, choice: Choice, rows: IntArray, least: float) -> list[Order]:
     labels = round.strategy.labels_per_round or 1
     exploring = round.rng.random(len(rows)) < round.strategy.explore
+    exploring |= not round.beliefs.checked.any()  # a favourite picked on no evidence would get every task
     return [
         Order(int(choice.tasks[row]), round.anyone, labels) if explore else choice.order(row, labels, least)
         for row, explore in zip(rows.tolist(), exploring.tolist(), strict=True)

@@ -59,7 +59,9 @@ class Greedy:
         verdicts, tasks = _open_tasks(round, by_doubt=True)
         panel = Panel(round, self._merit(round))
         gain = self.gain(round.beliefs.posterior[tasks], panel.confusion)
-        worth = utility(gain - panel.cost, panel.acceptance) + 1e-9 * round.rng.random(gain.shape)
+        # Asking single workers is the paper's push market, in which acceptance plays no part.
+        pulled = round.situation.steering is not Steering.WORKERS
+        worth = utility(gain - panel.cost, panel.acceptance**pulled) + 1e-9 * round.rng.random(gain.shape)
         choice = panel.choose(tasks, worth)
         exploring = round.rng.random(len(tasks)) < round.strategy.explore
         labels = round.strategy.labels_per_round or 1
