@@ -24,7 +24,8 @@ _Z = np.array([-1.645, 0, 1.645])  # a 90% range
 _MISS_ASSUMED, _MISS_FITTED = 0.7, 0.6  # of the error's log odds
 _OPTIMISM = 0.1  # the same log odds: a model cannot see mistakes that its whole crowd shares
 _MISS_DEMAND = 0.3  # of the log of the labels that the policy wants
-_MISS_GAIN = 0.06  # as a share of the error
+_MISS_GAIN = 0.11  # as a share of the error
+_UNSEEN_CUT = 0.1  # more labels cut this much more of a real crowd's error than of a simulated one's
 
 _PACE_ANSWERS = (20, 500)  # the fewest to judge the pace by, and how many count as recent
 _PACE_SWING = 1.5
@@ -77,7 +78,8 @@ def forecast(
     share = labelled / max(1, labelled + items - len(tasks))  # the known answers are right
     # Returns diminish, so the first part of the contrast brings more than its share.
     step = np.sqrt(np.log1p((extra or 0) * per_label / max(budget, 1e-9)) / np.log(_CONTRAST))
-    cut = max(0, 1 - errors[:, 1].mean() / errors[:, 0].mean()) * step
+    wanted = np.clip(np.diff(labels).mean() / max(budget * (_CONTRAST - 1), 1e-9), 0, 1)
+    cut = (max(0, 1 - errors[:, 1].mean() / errors[:, 0].mean()) + _UNSEEN_CUT * wanted) * step
     gain = error[1] * (cut + _Z * np.sqrt(_MISS_GAIN**2 + (cut / 2) ** 2 + 1 / len(tasks)))
     return Forecast(
         basis=basis,
