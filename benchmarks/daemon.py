@@ -46,6 +46,9 @@ READS = (
     "backup {folder}",
 )
 
+# Adding a job enlarges its connection's cache, and here that is also the daemon's connection.
+_USUAL_CACHE = "PRAGMA cache_size = -2000"
+
 # What buying each stored vote would have left behind. The HITs count as deleted, as no market has them.
 _PAST_PURCHASES = """
 BEGIN;
@@ -109,6 +112,7 @@ class Stopwatch:
                 self.api += time.process_time() - started
 
         def timed_cycle():
+            world.store.execute(_USUAL_CACHE)
             started = time.process_time() - self.api
             errors = cycle()
             self.own.append(time.process_time() - self.api - started)
@@ -238,6 +242,7 @@ def month():
         for day in range(1, 31):
             world.crowds.clear()
             job = world.add(spec(400, f"day{day}"), People(200, 40, day).record(VOTERS_PER_TASK))
+            world.store.execute(_USUAL_CACHE)
             for _ in range(DAY // 300):
                 assert not world.step()
             assert world.job(job).labels

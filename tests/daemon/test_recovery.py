@@ -219,6 +219,17 @@ def test_a_parked_hit_that_is_extended_by_hand_is_found_within_a_day(world):
     assert_settled(world, job)
 
 
+def test_a_hit_revived_by_hand_reopens_no_task_of_a_finished_job(world):
+    job = world.add(simple(), record(2, [0.9]), ABSENT)
+    world.step()
+    set_state(world.store, job, "stopping", Stop.STOPPED)
+    world.run()
+    world.client.update_expiration_for_hit(HITId=hits(world)[0].id, ExpireAt=world.clock() + DAY)
+    world.restart()
+    world.step()
+    assert (world.job(job).slots, states(world, job)) == (1, {Stop.STOPPED: 2})
+
+
 def test_slots_that_a_revival_does_not_reopen_give_way_to_a_new_hit():
     with World(faults=Faults(revival_loses_slots=True)) as world:
         job = world.add(simple(), record(1, [0.9]), ABSENT)

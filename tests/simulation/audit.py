@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from tests.simulation.plot import COST
 from turkseq.store.backups import is_copy
+from turkseq.store.hits import hit_with_id
 from turkseq.store.jobs import all_jobs
 from turkseq.store.states import OPEN, WAITING, Stop
 
@@ -24,7 +25,8 @@ class Audit:
     def __init__(self, world):
         self._market, self._store = world.market, world.store
         self.by_hand = Counter()  # by HIT: the slots that someone opened behind the daemon's back
-        self._unseen = Counter()  # by HIT: the slots that a restored store has no way to learn of
+        self._deleted = Counter()  # by HIT: the answers that went with it
+        self._never_seen = set()  # HITs that were deleted before the daemon heard that they were made
         self._ceilings = {}  # the budget, or what was already promised when it was lowered
         self._restored = False
 
@@ -36,7 +38,11 @@ class Audit:
     def restored(self):
         self._restored = True
         for job in all_jobs(self._store):
-            self._ceilings[job.tag] = max(self._ceilings[job.tag], job.budget)
+            self.reloaded(job)
+
+    def reloaded(self, job):
+        """A backup, or the job file, brings its own budget back."""
+        self._ceilings[job.tag] = max(self._ceilings[job.tag], job.budget)
 
     @contextmanager
     def allowing_for(self, deeds):
@@ -48,14 +54,17 @@ class Audit:
         for operation, victim in deeds[earlier:]:
             hit = hits[victim]
             if operation == "DeleteHIT":
-                self._unseen[hit.id] = hit.reviewed
+                self._deleted[hit.id] = hit.reviewed
+                if not hit_with_id(self._store, hit.id):
+                    self._never_seen.add(hit.id)
             elif operation != "ApproveAssignment":
                 self.by_hand[hit.id] += hit.free * hit.live + (operation != "UpdateExpirationForHIT")
 
     def _excused(self, books, job):
         """In slots."""
         own = [hit.id for hit in books.hits if tag_of(hit) == job.tag]
-        return sum(self.by_hand[hit] + self._unseen[hit] * self._restored for hit in own)
+        hidden = [hit for hit in own if self._restored or hit in self._never_seen]
+        return sum(self.by_hand[hit] for hit in own) + sum(self._deleted[hit] for hit in hidden)
 
     # After every cycle and every crash
 

@@ -185,6 +185,7 @@ class Simulation(World):
             self.load_a_job()
         for spec, n_tasks in self.plot.jobs:  # a restore may have lost one
             job = add_job(self.store, spec, numbered_items(n_tasks), self.clock())
+            self.books.reloaded(job)
             if job.state == "paused" or self.store.value("SELECT 1 FROM tasks WHERE closed IS NOT NULL"):
                 jobs.activate(self.store, job, self.clock())
         for crowd in self.crowds:

@@ -90,9 +90,11 @@ class JobRunner:
         ended = job.state in ("stopping", "done") and not planner.live and not has_debts(ctx.store, job.id)
         ended = ended and is_settled(ctx.store, job) and (not self._recruiting or self._recruiting.in_touch)
         with ctx.store.transaction():
-            if ended and advance(ctx.store, job, "done", job.reason or COMPLETE):
+            ended = ended and advance(ctx.store, job, "done", job.reason or COMPLETE)
+            if ended or job.state == "done":  # a HIT that is reopened by hand reopens no task
                 unfinished = np.isin(decision.states, _UNFINISHED)
                 decision.states[unfinished] = CODE.get(job.reason or COMPLETE, CODE[Stop.NOT_WORTH_IT])
+            if ended:
                 log.info("job done", job=job.name, reason=job.reason, labels=job.labels, paid_cents=job.paid)
             self.view.store_states(decision.states)
 
