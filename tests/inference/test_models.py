@@ -99,6 +99,12 @@ def test_lone_votes_do_not_make_a_worker_look_good():
     assert beliefs.posterior.max() < 0.88
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_lone_votes_are_taken_at_their_word(model):
+    votes, _ = simulated(classes=5, overlap=1)
+    assert np.mean(fit(votes, model).posterior.argmax(axis=1) == votes.label) > 0.97
+
+
 def test_known_answers_reveal_errors_that_the_whole_crowd_shares():
     votes, truth = simulated(tasks=1000, spammers=0, skill=(20, 1))
     truth = truth ^ (np.random.default_rng(1).random(1000) < 0.25)

@@ -7,6 +7,7 @@ import numpy as np
 
 from turkseq.inference.beliefs import Beliefs
 from turkseq.inference.evidence import Evidence
+from turkseq.inference.one_coin import OneCoin
 from turkseq.inference.variational import MeanField
 from turkseq.inference.votes import FloatArray
 
@@ -28,4 +29,7 @@ class DawidSkene(MeanField):
 
 
 def fit(evidence: Evidence, start: Beliefs | None) -> Beliefs:
+    if not evidence.corroborated.any():
+        # Lone votes determine no confusion matrix, and iterating on them lets one class swallow the rest.
+        return OneCoin(evidence).fit(start)
     return DawidSkene(evidence).fit(start)
