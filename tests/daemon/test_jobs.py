@@ -111,6 +111,14 @@ def test_waiting_tasks_end_when_nobody_comes(world):
     assert world.clock() - started > 2 * DAY
 
 
+def test_a_job_whose_crowd_leaves_half_way_posts_little_more_and_ends(world):
+    job = world.add(fixed(1, wait_days=2), record(200, [0.9] * 2), [Habit(leaves_after=15)] * 2)
+    world.run()
+    assert_settled(world, job)
+    assert states(world, job) == {Stop.OVERLAP: 30, Stop.NO_WORKERS: 170}
+    assert len(world.market.books().hits) <= 30 + 2 * 20
+
+
 def test_expired_hits_are_revived(world):
     job = world.add(fixed(1), record(30, [0.9]), [Habit(attendance=0)])
     world.step()

@@ -21,7 +21,7 @@ def second_half(world):
 
 def test_a_spammers_share_falls(world):
     run(world, [0.5] + [0.85] * 8, [Habit(eagerness=0.9)] + [Habit(eagerness=0.2)] * 8)
-    early, late = answers_by_worker(world, 0, 100), second_half(world)
+    early, late = answers_by_worker(world, 0, 30), second_half(world)
     assert early[0] / early.total() > 0.2
     assert late[0] / late.total() < 0.05
 

@@ -41,7 +41,8 @@ class Decision:
     orders: list[Order] = field(default_factory=list)
     widen: list[tuple[Hit, int]] = field(default_factory=list)
     withdraw: list[Hit] = field(default_factory=list)
-    exhausted: bool = False  # nothing is worth ordering, and no slot awaits a worker who is around
+    stalled: bool = False  # nothing is ordered, and no slot awaits a worker who is around
+    exhausted: bool = False  # and that is not for lack of room in the window
 
 
 @dataclass
@@ -92,7 +93,9 @@ class Planner:
         stale = self._mark_stale(open_hits)
         starved = view.answered_by_all(self.crew.around) | view.passed_over
         stuck = [hit for hit in open_hits if starved[hit.task]]
-        room = max(0, window - int(self.pending[~starved].sum()))
+        # Slots that nobody takes must not block the window, nor may a quiet night post the whole job.
+        excused = min(window, int(self.pending[stale & ~starved].sum()))
+        room = max(0, window + excused - int(self.pending[~starved].sum()))
 
         widen, orders = self._feed(hungry, open_hits, starved, room)
         # Planned as if the stuck slots' money were free: they yield it when something else wants it.
@@ -111,7 +114,8 @@ class Planner:
         self._review_open_slots(decision, open_hits, wanted)
 
         expected = any(not (hit.open and waiting[hit.task]) for hit in self._real(self.live))
-        decision.exhausted = not orders and not expected and (room > 0 or spare == 0)
+        decision.stalled = not orders and not expected
+        decision.exhausted = decision.stalled and (room > 0 or spare == 0)
         if orders:
             decision.orders = self._gold_orders(orders, starved) + orders
         elif decision.exhausted and len(stuck) < _BEACONS:

@@ -120,7 +120,7 @@ class JobRunner:
             self.view.fit_fully()  # fresh beliefs about workers may reopen tasks
             planner = self._planner(crew)
             decision = planner.decide(window, hungry)
-        if decision.exhausted and (reason := self._reason_to_end(planner, decision)):
+        if decision.stalled and (reason := self._reason_to_end(planner, decision)):
             self._change_state("stopping", reason)
             return planner, planner.wind_down()
         return planner, decision
@@ -148,7 +148,7 @@ class JobRunner:
         real = ~self.view.gold
         states, left = decision.states[real], planner.labels_left
         broke = left is not None and left <= 0 and not planner.pending[real].any()
-        if broke or CODE[WAITING] not in states:
+        if decision.exhausted and (broke or CODE[WAITING] not in states):
             return Stop.BUDGET if left is not None and np.isin(states, _UNFINISHED).any() else COMPLETE
         quiet_since = max(planner.crew.last_answer_at, self.job.active_since)
         return Stop.NO_WORKERS if planner.now - quiet_since >= self.job.spec.wait_days * DAY else None
