@@ -164,7 +164,8 @@ def test_a_days_outage_takes_few_calls_and_leaves_no_trace(world):
         service.once()
         world.clock.advance(wait := wait_after(service.failures, poll=30))
     assert "cannot use the marketplace" in service.pulse.error
-    assert (wait, world.calls.total() < 110) == (15 * 60, True)
+    assert wait == 15 * 60
+    assert world.calls.total() < 2 * 110  # each try is one listing, and one call to see if all is down
     world.market.faults.stop()
     service.once()
     assert (service.pulse.error, service.failures, world.job(job).slots) == (None, 0, 2)
