@@ -95,7 +95,10 @@ def test_status_before_any_job_creates_nothing(turkseq):
 
 
 def test_status_loads_no_heavy_library(posted):
-    code = "import sys; from turkseq.cli import main; main(['status'], standalone_mode=False); print(*sys.modules)"
+    code = (
+        "import sys; from turkseq.cli import main; "
+        "main(['status'], standalone_mode=False); print(*sys.modules)"
+    )
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "pets" in output
     assert not {"boto3", "scipy", "numpy", "flask"} & set(output.split())
