@@ -65,7 +65,8 @@ def _votes(evidence: Evidence, task: int, answers: list[dict[str, Any]]) -> list
                 "problem": answer["problem"],
                 "worker_accuracy": round(float(evidence.beliefs.accuracy[worker]), 3),
                 "seconds": None if np.isnan(stored.seconds[at]) else round(float(stored.seconds[at]), 1),
-                "cost": format_cents(answer["cost"]),
+                # Prolific is paid by the sitting, not by the answer.
+                "cost": None if evidence.job.spec.prolific else format_cents(answer["cost"]),
                 "payment": answer["payment"],
             }
         )
