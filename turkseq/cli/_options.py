@@ -10,8 +10,12 @@ if TYPE_CHECKING:
 home_option = click.option("--home", metavar="DIR", help="The state folder. Also TURKSEQ_HOME.")
 
 
+def home_flag(home: str | None) -> str | None:
+    """`--home` counts both before and after the command's name."""
+    return home or click.get_current_context().find_root().params.get("home")
+
+
 def settings_from(home: str | None, **flags: object) -> "Settings":
-    """The settings in force. `--home` counts both before and after the command's name."""
     from turkseq.jobs.settings import load_settings
 
-    return load_settings(home=home or click.get_current_context().find_root().params.get("home"), **flags)
+    return load_settings(home=home_flag(home), **flags)

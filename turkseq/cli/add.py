@@ -10,7 +10,7 @@ from turkseq.cli._options import home_option, settings_from
 from turkseq.cli._output import json_option, print_json, progress_bar, say
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.money import format_cents
-from turkseq.jobs.settings import Settings
+from turkseq.jobs.settings import AMAZON, Settings
 from turkseq.jobs.spec import PLACEHOLDER, Item
 from turkseq.jobs.text import count
 from turkseq.mturk.fees import fees_of
@@ -88,7 +88,7 @@ def _check_for_marketplace(given: "JobFile", settings: Settings, cost: float, no
         raise InputError(
             f"budget: it must cover at least one label, which costs {format_cents(round(cost))} with fees"
         )
-    if spec.currency != "USD" and settings.marketplace in ("sandbox", "production"):
+    if spec.currency != "USD" and settings.marketplace in AMAZON:
         raise InputError("currency: Amazon's marketplace pays in USD only")
     if settings.marketplace != "local" and (given.media.names or spec.quiz):
         need = "local media are served" if given.media.names else "a quiz is set"

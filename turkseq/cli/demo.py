@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from turkseq.cli._options import home_flag
 from turkseq.cli._output import json_option, print_json, print_table, progress_bar, say
 from turkseq.jobs.errors import InputError
 from turkseq.jobs.money import format_cents
@@ -11,11 +12,9 @@ from turkseq.jobs.money import format_cents
 @click.command("demo")
 @click.option("--tasks", type=click.IntRange(10, 100_000), default=500, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-@click.option(
-    "--home", type=click.Path(path_type=Path), metavar="DIR", help="Keep the job in this new folder."
-)
+@click.option("--home", "keep_in", metavar="DIR", help="Keep the job in this new folder.")
 @json_option
-def command(tasks: int, seed: int, home: Path | None, as_json: bool) -> None:
+def command(tasks: int, seed: int, keep_in: str | None, as_json: bool) -> None:
     """Run a whole job on the local market with a simulated crowd, beside fixed overlap.
 
     It needs no account and spends nothing.
@@ -27,7 +26,7 @@ def command(tasks: int, seed: int, home: Path | None, as_json: bool) -> None:
     from turkseq.daemon.logs import configure_logs
     from turkseq.replay.demo import CLASSES, REWARD, buy, simulate_crowd
 
-    home = home or ((root := click.get_current_context().find_root().params.get("home")) and Path(root))
+    home = Path(folder) if (folder := home_flag(keep_in)) else None
     if home and home.exists() and (home.is_file() or any(home.iterdir())):
         raise InputError(f"{home} is not empty; the demo keeps its simulated job only in a new folder")
     configure_logs("error")

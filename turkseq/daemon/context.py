@@ -59,7 +59,7 @@ class Context:
         return self.gateway.now()
 
     def slot_cost(self, job: Job) -> int:
-        return job.spec.reward + self.fees.reserved(job.spec.reward)
+        return self.fees.slot_cost(job.spec.reward)
 
     def save(self, job: Job, hit: hits.Hit) -> None:
         if hit.state == "gone" and hit.held:

@@ -14,6 +14,7 @@ from turkseq.jobs.text import MEGABYTE, read_text, suggestion
 
 PREFIX = "TURKSEQ_"
 ENV_FILE = Path(".env")
+AMAZON = ("sandbox", "production")  # the marketplaces that are Amazon's own
 
 
 def _default_home() -> Path:
@@ -152,7 +153,7 @@ def _url(text: str, where: str) -> str:
 def _marketplace(text: str, where: str) -> str:
     if "://" in text:
         return _url(text, where)
-    if text.lower() not in ("sandbox", "production", "local"):
+    if text.lower() not in (*AMAZON, "local"):
         raise InputError(f"{where}: {text!r} is not sandbox, production, local or an http(s):// URL")
     return text.lower()
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from turkseq.jobs.settings import Settings
+from turkseq.jobs.settings import AMAZON, Settings
 
 LARGE_HIT_SLOTS = 10
 
@@ -25,6 +25,10 @@ class Fees:
         """The most that the fee on one of the daemon's slots can be: rounded up."""
         return max(self.minimum, -(-reward * self.percent // 100))
 
+    def slot_cost(self, reward: int) -> int:
+        """What one open slot holds of a budget."""
+        return reward + self.reserved(reward)
+
 
 SCHEDULES = {
     "none": Fees(),
@@ -34,6 +38,6 @@ SCHEDULES = {
 
 def fees_of(settings: Settings) -> Fees:
     """Amazon always charges its fees. A market at a URL is assumed to, and our own is not, unless set."""
-    if settings.marketplace in ("sandbox", "production"):
+    if settings.marketplace in AMAZON:
         return SCHEDULES["amazon"]
     return SCHEDULES[settings.fees or ("none" if settings.marketplace == "local" else "amazon")]

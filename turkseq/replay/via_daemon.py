@@ -39,9 +39,7 @@ def replay_via_daemon(
             classes=tuple(f"class {index}" for index in range(votes.n_classes)),
             shown={"text": "text"},
             reward=REWARD,
-            budget=None
-            if budget_labels is None
-            else most * (REWARD + world.daemon.ctx.fees.reserved(REWARD)),
+            budget=None if budget_labels is None else most * world.daemon.ctx.fees.slot_cost(REWARD),
             **msgspec.structs.asdict(strategy),
         )
         job = world.add(spec, votes)

@@ -15,7 +15,7 @@ from turkseq.jobs.settings import Settings
 from turkseq.jobs.spec import Item, JobSpec
 from turkseq.market.faults import Faults
 from turkseq.market.hook import attach
-from turkseq.market.market import Market
+from turkseq.market.market import MARKET_FILE, Market
 from turkseq.mturk.client import make_client
 from turkseq.mturk.fees import fees_of
 from turkseq.mturk.gateway import Gateway
@@ -50,7 +50,7 @@ class World:
         self._seed = seed
         self.store = Store(home and home / FILE_NAME, durable=False)
         self.market = Market(
-            home and home / "market.db",
+            home and home / MARKET_FILE,
             clock=self.clock,
             fees=fees_of(settings),
             balance=balance,

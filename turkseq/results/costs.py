@@ -28,7 +28,7 @@ class Pay(NamedTuple):
 
 
 def allowance(job: Job, fees: Fees) -> Allowance:
-    cost = job.spec.reward + fees.reserved(job.spec.reward)
+    cost = fees.slot_cost(job.spec.reward)
     left = job.labels_left(cost)
     left = None if left is None else max(0, left + job.slots)
     if (terms := job.spec.prolific) is None:

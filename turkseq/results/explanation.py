@@ -19,7 +19,7 @@ def explain(store: Store, job_name: str, task_id: str) -> dict[str, Any]:
     """The posterior is the one that `export` would write now."""
     with store.snapshot():
         job = job_named(store, job_name)
-        task = task_named(store, job, task_id)
+        task = task_named(store, job, task_id)  # first, so that a wrong id does not wait for the votes
         evidence = load_evidence(store, job)
         hits = [hit for hit in hits_of_task(store, job.id, task.task) if hit.hit_id or hit.live]
         answers = answers_to(store, job.id, task.task)
