@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes, fit
-from turkseq.jobfile.strategy import Strategy
 from turkseq.replay.direct import replay_directly
 from turkseq.replay.recorded import load
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks._crowds import EVERY_VOTE, recorded, seeds, with_gold
 from benchmarks._tables import header, mean_of, row_with_mean
+from turkseq.base.strategy import MODELS
 from turkseq.inference import fit
-from turkseq.jobfile.strategy import MODELS
 from turkseq.replay.scoring import score
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks._crowds import EMOTIONS, at_overlap, bought, recorded, seeds
 from benchmarks._tables import header, mean_of, row, row_with_mean
+from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes, fit
-from turkseq.jobfile.strategy import Strategy
 from turkseq.replay.direct import replay_directly
 from turkseq.replay.scoring import score
 

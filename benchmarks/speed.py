@@ -16,8 +16,8 @@ from benchmarks._crowds import bought, recorded
 from benchmarks._process import process
 from benchmarks._tables import header, row
 from benchmarks.growth import measure, write_job
+from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes, fit
-from turkseq.jobfile.strategy import Strategy
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import Situation, Steering
 

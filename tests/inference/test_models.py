@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from benchmarks._crowds import at_overlap, simulated
 from turkseq.base.errors import InputError
+from turkseq.base.strategy import MODELS, Strategy
 from turkseq.inference import Votes, fit, too_large
-from turkseq.jobfile.strategy import MODELS, Strategy
 from turkseq.replay.demo import answers_of
 from turkseq.replay.scoring import score
 

@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks._crowds import simulated
 from turkseq.base.errors import InputError
+from turkseq.base.strategy import POLICIES, Strategy
 from turkseq.inference import Votes, fit
-from turkseq.jobfile.strategy import POLICIES, Strategy
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import ANYONE, EXCLUDED, Situation, Steering, Verdict
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks._crowds import at_overlap, bought, recorded, simulated
+from turkseq.base.strategy import POLICIES, Strategy
 from turkseq.inference import fit
-from turkseq.jobfile.strategy import POLICIES, Strategy
 from turkseq.replay.demo import answers_of
 from turkseq.replay.direct import replay_directly
 from turkseq.replay.scoring import score

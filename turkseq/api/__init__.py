@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from turkseq.base.errors import InputError, TurkseqError
-from turkseq.jobfile.strategy import Strategy
+from turkseq.base.strategy import Strategy
 from turkseq.operations.aggregation import Replay, aggregate, replay
 from turkseq.operations.tag_aggregation import TagResults, aggregate_tags
 from turkseq.replay.scoring import Score

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
+from turkseq.base.strategy import MODELS
 from turkseq.base.text import count
 from turkseq.cli._output import json_option
 from turkseq.cli._results import FILE, gold_option, report, report_tags, truth_option, votes_argument
-from turkseq.jobfile.strategy import MODELS
 
 
 @click.command("aggregate")

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from turkseq.base.errors import TurkseqError
+from turkseq.base.strategy import MODELS, POLICIES, Strategy
 from turkseq.base.text import count
 from turkseq.cli._output import json_option, progress_bar
 from turkseq.cli._results import FILE, gold_option, report, truth_option, votes_argument
-from turkseq.jobfile.strategy import MODELS, POLICIES, Strategy
 
 if TYPE_CHECKING:
     from turkseq.operations.aggregation import Mode, Replay

@@ -8,13 +8,13 @@ from collections.abc import Callable
 import numpy as np
 
 from turkseq.base.errors import InputError
+from turkseq.base.strategy import MODELS, Strategy
 from turkseq.base.text import suggestion
 from turkseq.inference import dawid_skene, default, difficulty, majority, one_coin
 from turkseq.inference.beliefs import Beliefs
 from turkseq.inference.confusion import Confusion
 from turkseq.inference.evidence import Evidence, Records
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
-from turkseq.jobfile.strategy import MODELS, Strategy
 
 __all__ = ["Beliefs", "Votes", "fit", "too_large"]
 

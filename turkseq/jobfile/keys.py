@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Meta
 
 from turkseq.base.errors import InputError
+from turkseq.base.strategy import Strategy
 from turkseq.base.text import MEGABYTE, codec_name, name_key, read_text, suggestion
 from turkseq.jobfile.prolific import ProlificKeys
 from turkseq.jobfile.spec import LABEL_CAP, FieldKind, Requirements
-from turkseq.jobfile.strategy import Strategy
 
 MOST_CLASSES = 100
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
+from turkseq.base.strategy import Strategy
 from turkseq.jobfile.prolific import Terms
-from turkseq.jobfile.strategy import Strategy
 
 # A HIT created with fewer than ten slots can never grow to ten.
 LABEL_CAP = 9

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from turkseq.base.errors import InputError
+from turkseq.base.strategy import Strategy
 from turkseq.inference import fit
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
-from turkseq.jobfile.strategy import Strategy
 from turkseq.replay.recorded import AnswerSource, Predictions, Recorded, VoteSource, load
 from turkseq.replay.scoring import score
 from turkseq.results.labels import Results

@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
+from turkseq.base.strategy import Strategy
 from turkseq.inference import Beliefs, fit
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray
-from turkseq.jobfile.strategy import Strategy
 from turkseq.policy import raykar, value
 from turkseq.policy.crowdinc import CrowdInc
 from turkseq.policy.default import Default

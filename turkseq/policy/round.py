@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from turkseq.base.strategy import Strategy
 from turkseq.inference.beliefs import Beliefs
 from turkseq.inference.numerics import row_max
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
-from turkseq.jobfile.strategy import Strategy
 from turkseq.policy.acceptance import acceptance_bound
 from turkseq.policy.history import History
 from turkseq.policy.orders import ANY_WORKER, ANYONE, Order, Situation, Steering, Verdict

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from turkseq.base.strategy import Strategy
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
-from turkseq.jobfile.strategy import Strategy
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import ANY_WORKER, Order, Situation, Steering, Verdict
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
+from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes
 from turkseq.inference.votes import IntArray
 from turkseq.jobfile.spec import JobSpec
-from turkseq.jobfile.strategy import Strategy
 from turkseq.replay.world import World
 from turkseq.store.states import Stop
 from turkseq.store.tasks import close_task

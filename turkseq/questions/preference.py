@@ -1,0 +1,44 @@
+"""Which of two columns is better, or a tie."""
+
+from turkseq.questions.question import NO_LABEL, Fields, Question, Unreadable
+
+FIRST, SECOND, TIE = VERDICTS = range(3)
+SIDES = ("", "first", "second")  # the column that a worker saw on the left, where that is known
+
+
+class Preference(Question, frozen=True, kw_only=True):
+    """A label is a verdict, plus 3 times the place of its side among SIDES."""
+
+    between: tuple[str, str]
+    systems: tuple[str, str] | None = None  # hidden columns that name who made each of the two
+    ties: bool = True
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return (*self.between, "tie") if self.ties else self.between
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """A column's name may give its system away."""
+        return ("first", "second", "tie")[: len(self.options)]
+
+    @property
+    def left_field(self) -> str:
+        return f"{self.name}-left"
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return self.name, self.left_field
+
+    def places_in(self, label: int) -> tuple[int, ...]:
+        return (label % len(VERDICTS),)
+
+    def read(self, fields: Fields) -> int:
+        if (side := "".join(fields.get(self.left_field, ()))) not in SIDES:
+            raise Unreadable(f"{side!r} is not a side")
+        verdict = super().read(fields)
+        return NO_LABEL if verdict == NO_LABEL else verdict + len(VERDICTS) * SIDES.index(side)
+
+    def fields(self, label: int) -> dict[str, list[str]]:
+        side = SIDES[label // len(VERDICTS)]
+        return super().fields(label) | ({self.left_field: [side]} if side else {})

@@ -1,0 +1,25 @@
+"""A reason or a correction, in a person's own words."""
+
+from typing import ClassVar
+
+from turkseq.questions.question import NO_LABEL, Fields, Question
+
+MOST_CHARACTERS = 10_000
+
+
+class Text(Question, frozen=True, kw_only=True):
+    """It has no label. The words stay in the stored answer, and are exported from there."""
+
+    required: bool = False
+
+    has_result: ClassVar[bool] = False
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return ()
+
+    def read(self, fields: Fields) -> int:
+        return NO_LABEL
+
+    def fields(self, label: int) -> dict[str, list[str]]:
+        return {}
