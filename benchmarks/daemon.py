@@ -26,6 +26,7 @@ from turkseq.daemon.offers import Annotation
 from turkseq.inference import Votes, fit
 from turkseq.jobfile.spec import JobSpec
 from turkseq.market.errors import Refusal
+from turkseq.questions.choice import one_choice
 from turkseq.replay.crowd import Habit, worker_id
 from turkseq.replay.world import SIMULATION, World, numbered_items
 from turkseq.store.loading import add_job
@@ -73,8 +74,7 @@ COMMIT;
 def spec(labels, name="big"):
     return JobSpec(
         name=name,
-        question="Which?",
-        classes=CLASSES,
+        questions=one_choice("Which?", CLASSES),
         shown={"text": "text"},
         reward=5,
         budget=labels * LABEL_COST,
@@ -213,7 +213,7 @@ def long_history(sizes):
             people, home = People(n_votes // 5, 2000), world.settings.home
             job = load_history(world, people)
             started = time.process_time()
-            stored = load_votes(world.store, job.id)
+            stored = load_votes(world.store, job)
             fit(Votes(*stored[:3], job.n_tasks, 2000, len(CLASSES)), "dawid-skene")
             cold = time.process_time() - started
             cycles = max(10, n_votes // 4000)  # enough to include a refit, which comes with 2% more votes

@@ -13,6 +13,7 @@ from benchmarks._crowds import BUDGET_SUITE, recorded
 from benchmarks._tables import header, row
 from turkseq.inference import fit
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.direct import replay_directly
 from turkseq.results.evidence import load_evidence
 from turkseq.results.forecast import MORE, forecast
@@ -42,7 +43,7 @@ def trials(corpus, name, per_task, blind):
     table, (votes, _) = read_votes(corpus / name / "labels.csv"), recorded(corpus, name)
     budget = per_task * votes.n_tasks
     classes = tuple(table.classes)
-    spec = JobSpec(name="j", question="?", classes=classes, reward=0, shown={}, max_labels=budget)
+    spec = JobSpec(name="j", questions=one_choice("?", classes), reward=0, shown={}, max_labels=budget)
     bought = replay_directly(votes, spec, budget, blind=blind)
     more = replay_directly(votes, spec, round(budget * MORE), blind=blind, already=bought)
     end, richer = (fit(votes.take(purchase), spec).posterior for purchase in (bought, more))

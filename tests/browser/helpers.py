@@ -13,7 +13,7 @@ from turkseq.base.settings import Settings
 from turkseq.market.hook import attach
 from turkseq.market.market import Market
 from turkseq.market.server import serving
-from turkseq.mturk.answers import read_choice
+from turkseq.mturk.answers import read_reply
 
 AWKWARD = 'AT&T a]]>b "><b>x ${other} \N{CAT}'
 _TOUCH = {"has_touch": True, "is_mobile": True}
@@ -79,10 +79,10 @@ class Stage:
         return [post(self.client, Question=generated(text), **changes) for text in texts]
 
     def choices(self):
-        return [read_choice(a.answer, SPEC) for a in self.market.books().assignments if a.answer]
+        return [read_reply(a.answer, SPEC) for a in self.market.books().assignments if a.answer]
 
     def labels(self):
-        return [choice.problem or SPEC.classes[choice.label] for choice in self.choices()]
+        return [choice.problem or SPEC.classes[choice.labels[0]] for choice in self.choices()]
 
     def pending(self):
         return sum(hit.pending for hit in self.market.books().hits)

@@ -13,6 +13,7 @@ from turkseq.jobfile.spec import Item
 from turkseq.market import people
 from turkseq.market.side_channel import MarketSideChannel
 from turkseq.mturk.question import render_question
+from turkseq.questions.choice import one_choice
 
 
 def test_keys_answer_undo_skip_and_flag(stage, visit):
@@ -46,7 +47,7 @@ def test_the_page_pauses_when_time_runs_out(stage, visit):
 
 def test_a_new_question_is_announced_and_stops_a_hand_in_its_rhythm(stage, visit):
     stage.post("one")
-    other = replace(SPEC, question="Loud or quiet?", classes=("loud", "quiet"))
+    other = replace(SPEC, questions=one_choice("Loud or quiet?", ("loud", "quiet")))
     post(stage.client, Question=render_question(other, Item("2", {"text": "two"})))
     page = settled(visit(stage.link))
     page.evaluate("""async () => {
@@ -109,7 +110,7 @@ def test_answers_are_commented_on_and_corrected_and_their_fate_is_shown(stage, v
     press(page, "2", AWKWARD)
     expect(page.locator("#item")).to_have_text("four")
     nudge(page)
-    eventually(stage.choices, [(1, None, "1 <b>odd</b> cat"), (0, None, "late"), (0, None, "")])
+    eventually(stage.choices, [((1,), None, "1 <b>odd</b> cat"), ((0,), None, "late"), ((0,), None, "")])
     expect(page.locator("header")).to_contain_text("3 labelled 0.05 EUR earned")
 
 
@@ -134,7 +135,9 @@ def test_a_slow_image_says_so_takes_no_vote_and_outlasts_a_dropped_request(stage
 
 def test_a_phone_shows_every_class_without_scrolling_sideways(stage, visit):
     spec = replace(
-        SPEC, classes=tuple(f"class number {n}" for n in range(8)), instructions="Read this. " * 20
+        SPEC,
+        questions=one_choice("Which?", tuple(f"class number {n}" for n in range(8))),
+        instructions="Read this. " * 20,
     )
     post(stage.client, Question=render_question(spec, Item("1", {"text": "x" * 3000})))
     page = visit(stage.link, viewport={"width": 360, "height": 640}, has_touch=True, is_mobile=True)
@@ -173,7 +176,9 @@ def test_a_requesters_message_is_shown_as_text(stage, visit):
 @pytest.mark.parametrize("device", [LAPTOP, PHONE | {"color_scheme": "dark"}], ids=["laptop", "dark phone"])
 def test_axe_finds_nothing_serious_and_no_button_is_covered(stage, visit, device):
     spec = replace(
-        SPEC, classes=tuple(f"class {n + 10}" for n in range(30)), instructions="Read this. " * 200
+        SPEC,
+        questions=one_choice("Which?", tuple(f"class {n + 10}" for n in range(30))),
+        instructions="Read this. " * 200,
     )
     for _ in range(2):
         post(stage.client, Question=render_question(spec, Item("1", {"text": "word " * 900})))

@@ -6,6 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.demo import answers_of
 from turkseq.replay.world import World
 
@@ -25,7 +26,7 @@ def report(turkseq):
     rng = np.random.default_rng(0)
     items = [Item(f"{n:040}", {"text": "y" * 400, "photo": "/media/photo.png"}) for n in range(40)]
     spec = JobSpec(
-        name="j", question="?", classes=CLASSES, shown={"text": "text", "photo": "image"}, reward=1995,
+        name="j", questions=one_choice("?", CLASSES), shown={"text": "text", "photo": "image"}, reward=1995,
         budget=10**6, policy="fixed", overlap=3,
     )  # fmt: skip
     with World(home=Path("home")) as world:

@@ -13,7 +13,7 @@ from tests.browser.helpers import LAPTOP, PHONE, eventually
 from tests.market.helpers import SPEC, html_question, post
 from turkseq.jobfile.spec import Item
 from turkseq.jobfile.template import SITE_WIDGETS
-from turkseq.mturk.answers import read_choice
+from turkseq.mturk.answers import read_reply
 from turkseq.mturk.question import render_question
 
 RADIOS = "".join(f'<label><input type="radio" name="label" value="{c}">{c}</label>' for c in SPEC.classes)
@@ -54,7 +54,7 @@ class Site:
         return self.answers()[0]
 
     def choice(self):
-        return read_choice(self.answer(), SPEC)
+        return read_reply(self.answer(), SPEC)
 
     def widgets(self):
         return json.loads(fromstring(self.answer()).findtext("{*}Answer/{*}FreeText"))[0]
@@ -81,14 +81,14 @@ def test_the_pressed_button_is_recorded_and_enter_presses_none(site, wrap):
     expect(frame.get_by_role("button", name="Submit")).to_have_count(0)
     frame.get_by_label("Why").press("Enter")
     press(frame, "dog")
-    assert site.choice().label == 1
+    assert site.choice().labels == (1,)
 
 
 def test_the_first_of_two_named_buttons_is_recorded_with_instructions_on_show(site):
     frame = site.show(crowd("${text}" + BUTTONS), instructions="Count <lions> as cats.")
     expect(frame.get_by_text("Count <lions> as cats.")).to_be_in_viewport()
     press(frame, "cat")
-    assert site.choice().label == 0
+    assert site.choice().labels == (0,)
 
 
 FILL = "document.getElementById('h').value = document.querySelector(':checked')?.value ?? ''"
@@ -138,7 +138,7 @@ def test_a_form_has_one_submit_button_which_stops_a_blank_answer(site, form):
     assert site.answers() == []
     frame.get_by_label("dog").check()
     press(frame, "Submit")
-    assert site.choice() == (1, None, "")
+    assert site.choice() == ((1,), None, "")
 
 
 def test_a_button_in_another_language_gains_no_submit_beside_it(site):
@@ -147,7 +147,7 @@ def test_a_button_in_another_language_gains_no_submit_beside_it(site):
     frame.get_by_label("cat").check()
     expect(frame.locator("crowd-form").get_by_role("button")).to_have_text(["Enviar"])
     press(frame, "Enviar")
-    assert site.choice().label == 0
+    assert site.choice().labels == (0,)
 
 
 def test_a_menus_prompt_and_two_classes_at_once_are_stopped(site):
@@ -175,7 +175,7 @@ def test_a_lone_classifier_takes_number_keys_except_in_the_comment(site):
     frame.get_by_label("Comment on this item").press_sequentially("1 ear")
     frame.get_by_text("It purrs.").click()
     site.page.keyboard.press("2")
-    assert site.choice() == (1, None, "1 ear")
+    assert site.choice() == ((1,), None, "1 ear")
 
 
 def test_the_second_half_of_a_double_click_is_no_vote(site):
@@ -184,7 +184,7 @@ def test_the_second_half_of_a_double_click_is_no_vote(site):
     site.page.mouse.down(click_count=2)
     site.page.mouse.up(click_count=2)
     press(frame, "dog")
-    assert site.choice().label == 1
+    assert site.choice().labels == (1,)
 
 
 WIDGETS = """
@@ -264,7 +264,7 @@ def test_an_image_classifier_keeps_its_buttons_in_view(site, tmp_path, device):
     assert frame.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert serious_faults(frame) == []
     press(frame, "cat")
-    assert site.choice().label == 0
+    assert site.choice().labels == (0,)
 
 
 def test_a_column_of_html_takes_effect_but_runs_and_loads_nothing(site):

@@ -5,17 +5,17 @@ from collections import Counter
 import numpy as np
 
 from turkseq.jobfile.spec import JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.crowd import worker_id
 from turkseq.replay.demo import answers_of
 from turkseq.store.members import members_of
 from turkseq.store.tasks import state_counts
 
 
-def spec(**changes):
+def spec(question="Cat or dog?", classes=("cat", "dog"), **changes):
     defaults = {
         "name": "pets",
-        "question": "Cat or dog?",
-        "classes": ("cat", "dog"),
+        "questions": one_choice(question, classes),
         "shown": {"text": "text"},
         "reward": 10,
         "budget": 100_000,

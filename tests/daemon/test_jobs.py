@@ -167,13 +167,15 @@ def test_an_answer_outside_the_classes_is_stored_and_paid_but_casts_no_vote(worl
     world.market.submit(worker, world.market.accept(worker, world.market.available(worker)[0]), form)
     world.daemon.cycle()
     assert world.job(job).paid == 12
-    assert world.store.tuples("SELECT label FROM votes").fetchall() == [(-1,)]
+    assert world.store.tuples("SELECT labels FROM votes").fetchall() == [(None,)]
     assert form["label"][0] in world.store.value("SELECT raw FROM answers")
 
 
 def test_gold_keeps_to_its_share_and_goes_to_the_least_known(world):
     items = numbered_items(240)
-    items[200:] = [Item(item.id, item.fields, known=n % 2, gold=True) for n, item in enumerate(items[200:])]
+    items[200:] = [
+        Item(item.id, item.fields, known=(n % 2,), gold=True) for n, item in enumerate(items[200:])
+    ]
     habits = [Habit(eagerness=0.9)] * 4 + [Habit(eagerness=0.1, pace=1, attendance=0.5)] * 30
     job = world.add(fixed(3, gold_share=0.1), record(240, [0.9] * 34), habits, items)
     world.run()

@@ -16,7 +16,7 @@ from turkseq.store.entrants import admit, entrants_of
 from turkseq.store.jobs import set_state
 
 QUIZ = tuple(
-    QuizItem(fields={"text": f"Pet {n}", "note": "hidden"}, answer=("cat", "dog")[n % 2], feedback=f"Why {n}")
+    QuizItem(fields={"text": f"Pet {n}", "note": "hidden"}, answer=(n % 2,), feedback=f"Why {n}")
     for n in range(5)
 )
 PERFECT, ENOUGH, TOO_FEW = [0, 1, 0, 1, 0], [0, 1, 0, 1, 1], [0, 1, 0, 0, None]
@@ -186,7 +186,9 @@ def test_the_form_holds_what_is_shown_and_no_answer():
     awkward = 'AT&T <b>"x"</b> ]]> \N{CAT}'
     shown = {"text": "text", "photo": "image", "sound": "audio"}
     fields = {"text": awkward, "photo": "/media/a.png?b&c", "sound": "", "note": "hidden"}
-    cat, dog = (QuizItem(fields=fields, answer=name, feedback=f"a {name}") for name in ("cat", "dog"))
+    cat, dog = (
+        QuizItem(fields=fields, answer=(n,), feedback=f"a {name}") for n, name in enumerate(("cat", "dog"))
+    )
     test = render_test(fixed(1, shown=shown, quiz=(cat,)))
     assert test == render_test(fixed(1, shown=shown, quiz=(dog,)))
     assert "hidden" not in test
@@ -201,7 +203,7 @@ def test_the_form_holds_what_is_shown_and_no_answer():
 
 def test_an_oversized_quiz_is_refused_and_an_unreadable_answer_scores_nothing():
     with pytest.raises(InputError, match="at most 65,535"):
-        render_test(fixed(1, quiz=(QuizItem(fields={"text": "x" * 70_000}, answer="cat"),)))
+        render_test(fixed(1, quiz=(QuizItem(fields={"text": "x" * 70_000}, answer=(0,)),)))
     assert read_choices("", fixed(1, quiz=QUIZ)) == read_choices("<a", fixed(1, quiz=QUIZ)) == [None] * 5
 
 

@@ -203,6 +203,6 @@ def test_several_values_in_a_single_choice_field_cast_no_vote(world):
     world.step()
     answer(world, "AONE", hits(world)[0], {"label": ["cat", "dog"]})
     world.step()
-    label, raw = world.store.execute("SELECT label, raw FROM answers").fetchone()
+    label, raw = world.store.execute("SELECT json_extract(labels, '$[0]'), raw FROM answers").fetchone()
     assert (label, world.job(job).paid) == (None, 12)
     assert "cat|dog" in raw

@@ -12,8 +12,9 @@ from turkseq.jobfile.outline import outline_of
 from turkseq.jobfile.reading import read_job
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.jobfile.template import Template, check_for_own_site
+from turkseq.questions.choice import one_choice
 
-SPEC = JobSpec(name="pears", question="Ripe?", classes=("yes", "no"), reward=5, shown={"text": "text"})
+SPEC = JobSpec(name="pears", questions=one_choice("Ripe?", ("yes", "no")), reward=5, shown={"text": "text"})
 JQUERY = '<script src="https://example.org/jquery.js"></script>'
 
 

@@ -9,8 +9,11 @@ from turkseq.base.venue import JobNotice
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.market import people
 from turkseq.mturk.question import SCHEMAS, render_question
+from turkseq.questions.choice import one_choice
 
-SPEC = JobSpec(name="pets", question="Cat or dog?", classes=("cat", "dog"), reward=5, shown={"text": "text"})
+SPEC = JobSpec(
+    name="pets", questions=one_choice("Cat or dog?", ("cat", "dog")), reward=5, shown={"text": "text"}
+)
 PICTURE = f"{'a' * 64}.png"
 CAT = {"label": ["cat"]}
 TYPE = {"Title": "Pets", "Description": "Name the pet", "Reward": "0.05", "AssignmentDurationInSeconds": 600}

@@ -22,7 +22,7 @@ from tests.market.helpers import (
 from turkseq.market import people
 from turkseq.market.requirements import LOCALE
 from turkseq.market.site import standing
-from turkseq.mturk.answers import read_choice
+from turkseq.mturk.answers import read_reply
 from turkseq.mturk.question import COMMENT_FIELD
 
 DOG = {"label": ["dog"]}
@@ -30,7 +30,7 @@ IN_BRITAIN = {"QualificationTypeId": LOCALE, "Comparator": "EqualTo", "LocaleVal
 
 
 def choices(market):
-    return [read_choice(a.answer, SPEC) for a in market.books().assignments if a.answer]
+    return [read_reply(a.answer, SPEC) for a in market.books().assignments if a.answer]
 
 
 def id_of(market, name="alice"):
@@ -99,11 +99,11 @@ def test_a_correction_needs_a_daemon_and_a_running_job_and_changes_no_pay(browse
     assert send(browser("bob"), assignment, DOG, correction=True).status_code == 403
     assert send(alice, assignment, {"label": ["eel"]}, correction=True).status_code == 422
     assert send(alice, assignment, DOG, correction=True).json["earned"] == "0.05"
-    assert (choices(market), wakes) == ([(1, None, "hard")], [1])
+    assert (choices(market), wakes) == ([((1,), None, "hard")], [1])
     send(alice, assignment, None, comment="", correction=True)
     venue.show_jobs([notice(job, "finished")])
     assert send(alice, assignment, correction=True).json["code"] == "TooLate"
-    assert (choices(market), market.charged()) == ([(1, None, "")], 6)
+    assert (choices(market), market.charged()) == ([((1,), None, "")], 6)
 
 
 def test_the_page_is_told_why_there_is_no_work(browser, hooked, market, venue):

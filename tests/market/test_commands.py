@@ -14,7 +14,7 @@ from turkseq.base.settings import load_settings
 from turkseq.market.hook import attach
 from turkseq.market.market import open_market
 from turkseq.market.simulated import SimulatedWorkers
-from turkseq.mturk.answers import read_choice
+from turkseq.mturk.answers import read_reply
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def test_an_acknowledged_answer_survives_a_kill(turkseq):
         visit = {"answer": {"assignment": held, "fields": {"label": ["dog"]}}}
         assert urllib3.request("POST", work, json=visit, headers=cookie).status == 200
     with closing(open_market(load_settings())) as market:
-        assert [read_choice(a.answer, SPEC).label for a in market.books().assignments] == [1]
+        assert [read_reply(a.answer, SPEC).labels for a in market.books().assignments] == [(1,)]
 
 
 def test_annotators_are_invited_paid_and_revoked(turkseq, monkeypatch):
@@ -122,6 +122,6 @@ def test_simulated_workers_mostly_agree_on_any_choice_form(hooked, market, clock
     post(hooked, Question=question, MaxAssignments=70)
     crowd = SimulatedWorkers(market, 70, seed=1)
     crowd.act(), clock.advance(1), crowd.act()
-    votes = Counter(read_choice(a.answer, SPEC).label for a in market.books().assignments)
+    votes = Counter(read_reply(a.answer, SPEC).labels[0] for a in market.books().assignments)
     assert votes.keys() == {0, 1}
     assert max(votes.values()) > 55

@@ -4,7 +4,7 @@ import pytest
 
 from tests.daemon.crowds import spec
 from turkseq.jobfile.spec import Item
-from turkseq.mturk.answers import read_choice
+from turkseq.mturk.answers import read_reply
 from turkseq.mturk.errors import AlreadyDone, Missing, NoFunds, Refused
 from turkseq.mturk.gateway import Gateway
 from turkseq.mturk.lists import NO_GRANT, Lists, ensure_qualification
@@ -43,7 +43,7 @@ def test_a_label_is_posted_collected_and_paid_once(gateway, market, post):
     answer(market, hit)
     assert list(gateway.reviewable()) == [hit]
     (assignment,) = gateway.assignments(hit)
-    assert read_choice(assignment.answer, spec()).label == 1
+    assert read_reply(assignment.answer, spec()).labels == (1,)
     assert [gateway.approve(assignment.assignment_id) for _ in range(2)] == [True, True]
     assert market.charged() == 12
     gateway.set_parked(hit, True)

@@ -11,8 +11,11 @@ from msgspec.structs import replace
 from turkseq.base.errors import InputError
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.mturk.question import Description, Field, read_description, render_question, writable
+from turkseq.questions.choice import one_choice
 
-SPEC = JobSpec(name="pets", question="Cat or dog?", classes=("cat", "dog"), reward=5, shown={"text": "text"})
+SPEC = JobSpec(
+    name="pets", questions=one_choice("Cat or dog?", ("cat", "dog")), reward=5, shown={"text": "text"}
+)
 AWKWARD = ["AT&T", "a]]>b", '"><b>x', "${other}", "</form></script>", "\N{CAT} \\ ` '", "x onload=y"]
 
 
@@ -63,7 +66,11 @@ def test_any_text_survives_as_far_as_xml_allows(text):
 
 
 def test_the_description_holds_what_workers_see_and_no_more():
-    spec = replace(SPEC, shown={"photo": "image", "bark": "audio", "text": "text"}, answer_field="pet")
+    spec = replace(
+        SPEC,
+        shown={"photo": "image", "bark": "audio", "text": "text"},
+        questions=one_choice("Cat or dog?", ("cat", "dog"), "pet"),
+    )
     fields = {
         "photo": "/media/a.png",
         "bark": "https://example.org/a.mp3?a=1&b=2",

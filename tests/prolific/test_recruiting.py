@@ -40,7 +40,7 @@ def test_a_crowd_finishes_2000_items_inside_the_budget(world):
     assert set(payer.debts().values()) == {66}
     payer.send(payer.offer(payer.debts))
 
-    job, votes = world.job(job), load_votes(world.store, job.id, 0)
+    job, votes = world.job(job), load_votes(world.store, job, 0)
     assert job.budget - 2 * PLACE < job.paid == world.stub.charged <= job.budget
     assert (job.owed, job.reason, job.labels) == (0, "budget", sum(world.labels_given.values()))
     assert len(np.unique(votes.task)) == 2000
@@ -71,7 +71,7 @@ def test_no_more_people_come_than_there_is_work_for(world, n_tasks, places):
 def test_a_tight_budget_labels_each_item_before_any_twice(world):
     job = world.finish(world.load(recruited(5), 40, *crowd(6)))
     assert (job.paid, job.reason) == (4 * PLACE, "budget")
-    assert len(np.unique(load_votes(world.store, job.id, 0).task)) == 40
+    assert len(np.unique(load_votes(world.store, job, 0).task)) == 40
 
 
 def test_a_remainder_too_small_for_a_sitting_ends_the_job(world):

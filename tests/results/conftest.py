@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.demo import answers_of
 from turkseq.replay.world import World
 
@@ -51,9 +52,9 @@ def finished(tmp_path):
     rng = np.random.default_rng(1)
     truth = rng.integers(2, size=61)
     items = [Item(f"{n:03}", {"text": f"{HOSTILE} {n}", "label": "secret"}) for n in range(60)]
-    items.append(Item("gold-1", {"text": "A test"}, known=int(truth[-1]), gold=True))
+    items.append(Item("gold-1", {"text": "A test"}, known=(int(truth[-1]),), gold=True))
     spec = JobSpec(
-        name="j", question=HOSTILE, classes=CLASSES, shown={"text": "text"}, reward=5, budget=1200,
+        name="j", questions=one_choice(HOSTILE, CLASSES), shown={"text": "text"}, reward=5, budget=1200,
         policy="fixed", overlap=2,
     )  # fmt: skip
     with World(home=tmp_path / "home") as world:

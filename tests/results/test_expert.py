@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import binomtest, hypergeom
 
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.results.audit import error_interval, latest_finding
 from turkseq.results.evidence import load_evidence
 from turkseq.results.review import draw_sample
@@ -105,7 +106,7 @@ def test_in_a_large_job_the_interval_is_clopper_pearsons():
 @pytest.mark.parametrize("name", ["rte", "dog"])
 def test_audits_of_recorded_crowds_cover_the_true_error_rate(corpus, name):
     votes, truth = read_votes(corpus / name / "labels.csv"), read_known(corpus / name / "truth.csv")
-    spec = JobSpec(name="j", question="?", classes=tuple(votes.classes), reward=0, shown={})
+    spec = JobSpec(name="j", questions=one_choice("?", tuple(votes.classes)), reward=0, shown={})
     right = np.array([votes.classes.index(truth[task]) for task in votes.tasks])
     with Store(None) as store:
         job = add_job(store, spec, [Item(task, {}) for task in votes.tasks], 0, votes)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from turkseq.jobfile.spec import JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.crowd import Habit
 from turkseq.replay.demo import answers_of
 from turkseq.replay.world import World
@@ -28,8 +29,7 @@ def half_way_and_at_the_end(policy, seed):
     truth = rng.integers(3, size=200)
     spec = JobSpec(
         name="j",
-        question="?",
-        classes=("a", "b", "c"),
+        questions=one_choice("?", ("a", "b", "c")),
         shown={"text": "text"},
         reward=5,
         budget=3000,

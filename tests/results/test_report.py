@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.demo import answers_of
 from turkseq.replay.world import World, numbered_items
 from turkseq.results.report import _percent
@@ -106,7 +107,13 @@ def test_the_saving_counts_imported_votes(words, figures):
     write_votes({"earlier": "ab" * 10})
     rng = np.random.default_rng(0)
     spec = JobSpec(
-        name="j", question="?", classes=("a", "b"), shown={}, reward=5, budget=900, policy="fixed", overlap=3
+        name="j",
+        questions=one_choice("?", ("a", "b")),
+        shown={},
+        reward=5,
+        budget=900,
+        policy="fixed",
+        overlap=3,
     )
     with World(home=Path("home")) as world:
         add_job(world.store, spec, numbered_items(20), 0, read_votes(Path("votes.csv")))
@@ -121,7 +128,13 @@ def test_the_saving_counts_imported_votes(words, figures):
 @pytest.mark.parametrize(("people", "overlaps"), [(2, []), (4, [3]), (5, [3, 5])])
 def test_no_saving_is_claimed_against_labels_that_nobody_could_have_given(words, figures, people, overlaps):
     spec = JobSpec(
-        name="j", question="?", classes=("a", "b"), shown={}, reward=5, budget=900, policy="fixed", overlap=2
+        name="j",
+        questions=one_choice("?", ("a", "b")),
+        shown={},
+        reward=5,
+        budget=900,
+        policy="fixed",
+        overlap=2,
     )
     with World(home=Path("home")) as world:
         world.add(spec, answers_of(np.full(people, 0.9), np.arange(40) % 2, 2, np.random.default_rng(0)))
@@ -132,7 +145,13 @@ def test_no_saving_is_claimed_against_labels_that_nobody_could_have_given(words,
 
 def test_the_saving_leaves_out_items_that_were_cut_off_even_once_reviewed(turkseq, figures, words):
     spec = JobSpec(
-        name="j", question="?", classes=("a", "b"), shown={}, reward=5, budget=9000, policy="fixed", overlap=3
+        name="j",
+        questions=one_choice("?", ("a", "b")),
+        shown={},
+        reward=5,
+        budget=9000,
+        policy="fixed",
+        overlap=3,
     )
     with World(home=Path("home")) as world:
         job = world.add(spec, answers_of(np.full(4, 0.9), np.arange(100) % 2, 2, np.random.default_rng(0)))
@@ -182,7 +201,7 @@ def test_an_audit_then_its_corrections_then_a_review(turkseq, finished, fill, re
 def test_a_templates_markup_is_shown_as_text(turkseq, words, rows):
     write_votes({"ann": "a", "bob": "b"})
     spec = JobSpec(
-        name="j", question="?", classes=("a", "b"), shown={"body": "html"}, reward=0, template="${body}"
+        name="j", questions=one_choice("?", ("a", "b")), shown={"body": "html"}, reward=0, template="${body}"
     )
     with Store.open(Path("home"), create=True) as store:
         add_job(store, spec, [Item("0", {"body": "<b>Tom</b> &amp; Jo"})], 0, read_votes(Path("votes.csv")))

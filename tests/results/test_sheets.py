@@ -12,6 +12,7 @@ import pytest
 
 from tests.store.formats import FIXTURES, unpack
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.results.expert_answers import _could_become
 from turkseq.store.loading import add_job
 from turkseq.store.states import Stop
@@ -107,7 +108,7 @@ def test_an_open_audit_leaves_its_items_in_the_review_and_hides_the_crowd_there(
 def test_what_a_whole_team_left_in_doubt_goes_to_review_however_likely_its_label(ask):
     Path("votes.csv").write_text("task,worker,label\n0,ann,a\n0,bob,a\n1,ann,b\n1,bob,b\n")
     spec = JobSpec(
-        name="j", question="?", classes=("a", "b"), reward=0, shown={}, policy="fixed", model="majority"
+        name="j", questions=one_choice("?", ("a", "b")), reward=0, shown={}, policy="fixed", model="majority"
     )
     with Store.open(Path("home"), create=True) as store:
         job = add_job(store, spec, [Item("0", {}), Item("1", {})], 0, read_votes(Path("votes.csv")))
@@ -169,7 +170,7 @@ def test_every_format_is_refused_by_the_wrong_command_and_job(ask, finished, ref
     ask("review", "-o", f"hard.{suffix}")
     ask("audit", "-o", f"sample.{suffix}")
     with Store.open(Path("home")) as store:
-        spec = JobSpec(name="twin", question="?", classes=tuple(OTHER), reward=0, shown={})
+        spec = JobSpec(name="twin", questions=one_choice("?", tuple(OTHER)), reward=0, shown={})
         add_job(store, spec, [Item(task, {}) for task in finished], 0)
     for command, other, path in [
         ("review", "audit", f"hard.{suffix}"),

@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from contextlib import contextmanager
 
 from tests.simulation.plot import COST, FAILS_THE_QUIZ
+from turkseq.questions.form import in_words
 from turkseq.replay.crowd import worker_id
 from turkseq.store.backups import is_copy
 from turkseq.store.hits import hit_with_id
 from turkseq.store.jobs import all_jobs
+from turkseq.store.labels import loaded
 from turkseq.store.ledger import removed_jobs
 from turkseq.store.states import OPEN, REMOVED, WAITING, Stop
 
@@ -141,7 +143,7 @@ class Audit:
 
     def _check_answers(self, job, hits, items, work):
         rows = self._store.execute(
-            """SELECT assignment_id, tasks.id AS item, members.id AS worker_id, label, raw, payment, counted,
+            """SELECT assignment_id, tasks.id AS item, members.id AS worker_id, labels, raw, payment, counted,
                    superseded, hits.version
                FROM answers JOIN tasks USING (job, task) JOIN members USING (job, worker)
                JOIN hits ON hits.id = hit WHERE answers.job = ? ORDER BY answers.id""",
@@ -158,14 +160,14 @@ class Audit:
             # A correction may have gone with its HIT, and the names of classes with a restore.
             if row["raw"] and not (deleted and self._plot.side_channel) and row["version"]:
                 given = re.search(r">(cat|dog|fish)\b", a.answer)
-                label = None if row["label"] is None else job.spec.classes[row["label"]]
+                label = row["labels"] and in_words(job.spec.questions, loaded(row["labels"]))
                 assert (stem(label), row["raw"]) == (given and given[1], a.answer), f"misfiled answer: {a}"
             payment = "paid" if a.status == "Approved" else "rejected"
             assert row["payment"] == payment or deleted, f"misbooked payment: {a}"
         standing = [row for row in stored.values() if not row["superseded"]]
-        first = {(row["item"], row["worker_id"]): row["label"] for row in reversed(standing)}
+        first = {(row["item"], row["worker_id"]): row["labels"] for row in reversed(standing)}
         votes = self._store.tuples(
-            """SELECT tasks.id, members.id, nullif(label, -1)
+            """SELECT tasks.id, members.id, labels
                FROM votes JOIN tasks USING (job, task) JOIN members USING (job, worker) WHERE job = ?""",
             [job.id],
         )
@@ -207,7 +209,7 @@ class Audit:
     def _check_progress(self, job, work):
         tasks = self._store.execute(
             """SELECT id, state,
-                   (SELECT count(*) FROM votes WHERE (job, task) = (t.job, t.task) AND label >= 0) AS votes,
+                   (SELECT count(*) FROM votes WHERE (job, task) = (t.job, t.task) AND labels NOTNULL) AS votes,
                    (SELECT slots - answered FROM hits WHERE (job, task) = (t.job, t.task) ORDER BY id DESC)
                    AS unfilled
                FROM tasks t WHERE job = ?""",

@@ -8,6 +8,7 @@ from tests.simulation.audit import stem
 from tests.simulation.plot import BY_HAND, COST, draw_plot
 from tests.simulation.simulation import Simulation
 from turkseq.base.errors import InputError
+from turkseq.questions.choice import one_choice
 from turkseq.store import jobs, removal
 from turkseq.store.loading import edit_for, load
 from turkseq.store.states import REMOVED
@@ -60,13 +61,15 @@ class EditedSimulation(Simulation):
     def rename_a_class(self):
         job, name = self._some_job(), f"cat {self.rng.randrange(3)}"
         classes = tuple(name if stem(each) == "cat" else each for each in job.spec.classes)
-        quiz = tuple(msgspec.structs.replace(item, answer=name) for item in job.spec.quiz)
-        self._edit(job, classes=classes, quiz=quiz)
+        self._edit(job, questions=one_choice(job.spec.question, classes))
 
     def add_a_class(self):
         job = self._some_job()
         classes = list(dict.fromkeys([*job.spec.classes, "fish"]))
-        self._edit(job, classes=tuple(self.rng.sample(classes, len(classes))))
+        self.rng.shuffle(classes)
+        cat = [stem(name) for name in classes].index("cat")
+        quiz = tuple(msgspec.structs.replace(item, answer=(cat,)) for item in job.spec.quiz)
+        self._edit(job, questions=one_choice(job.spec.question, classes), quiz=quiz)
 
     def correct_an_item(self):
         item = self.rng.choice(self._items(job := self._some_job())).item

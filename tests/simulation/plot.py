@@ -15,7 +15,7 @@ from turkseq.replay.world import SIMULATION
 COST = {0: 1, 1: 2, 5: 6, 7: 8, 10: 12, 13: 16}
 
 WORKERS = 12  # more than one task may have answers
-QUIZ = tuple(QuizItem(fields={"text": f"Pet {n}"}, answer="cat") for n in range(2))
+QUIZ = tuple(QuizItem(fields={"text": f"Pet {n}"}, answer=(0,)) for n in range(2))
 FAILS_THE_QUIZ = (1, 11)  # workers
 
 OPERATOR = ("pause", "resume", "stop", "change_budget", "load_a_job", "restart")

@@ -37,8 +37,8 @@ def approvals_never_sent(patch):
 
 
 def answers_filed_under_the_wrong_class(patch):
-    read = collect.read_choice
-    patch(collect, "read_choice", lambda *given: read(*given)._replace(label=0))
+    read = collect.read_reply
+    patch(collect, "read_reply", lambda *given: read(*given)._replace(labels=(0,)))
 
 
 def a_restored_copy_buys_at_once(patch):

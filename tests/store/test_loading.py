@@ -29,7 +29,7 @@ def load(store, n_items, name="pets"):
     Path("votes.csv").write_text(
         "task,worker,label\n" + "".join(f"{n},w{n % 3},{('cat', 'dog')[n % 2]}\n" for n in range(n_items))
     )
-    items = [item._replace(known=None if n % 10 else 0) for n, item in enumerate(numbered_items(n_items))]
+    items = [item._replace(known=None if n % 10 else (0,)) for n, item in enumerate(numbered_items(n_items))]
     return add_job(store, spec(name=name), items, 0.0, read_votes(Path("votes.csv")))
 
 

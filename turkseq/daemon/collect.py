@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from turkseq.base.money import format_cents
+from turkseq.base.text import some
 from turkseq.daemon.context import Context
 from turkseq.daemon.observe import observe
 from turkseq.daemon.timing import is_due
-from turkseq.mturk.answers import read_choice
+from turkseq.mturk.answers import read_reply
 from turkseq.mturk.errors import MarketError, Missing, Refused
 from turkseq.mturk.gateway import Assignment, RemoteHit
 from turkseq.store.answers import Answer, add_answer, correct_answer, settle, stored_text
@@ -140,27 +141,31 @@ def _answer(ctx: Context, job: Job, hit: Hit, assignment: Assignment) -> Answer:
     """Read and priced as it was offered."""
     versions = versions_of(ctx.store, job.id)
     # Where a restore has lost the HIT's version, the newest that can read the answer stands in.
-    for version in [each for each in versions if each.number == hit.version] or versions:
-        choice = read_choice(assignment.answer, version.spec)
-        if choice.problem not in ("empty", "unknown"):
+    offered = [each for each in versions if each.number == hit.version] or versions
+    for version in offered:
+        reply = read_reply(assignment.answer, version.spec)
+        if reply.problem not in ("empty", "unknown"):
             break
     else:
+        version = offered[0]
+        reply = read_reply(assignment.answer, version.spec)
+        fields = some([question.name for question in version.spec.questions if question.has_result])
         ctx.notice(
-            f"job {job.name}: worker {assignment.worker_id} gave an {choice.problem} answer in the field "
-            f"{version.spec.answer_field!r}; it is paid and casts no vote"
+            f"job {job.name}: worker {assignment.worker_id} gave an {reply.problem} answer in {fields}; "
+            f"it is paid and {'its other answers count' if reply.labels else 'casts no vote'}"
         )
-    label = None if choice.label is None else version.classes_now[choice.label]
+    labels = reply.labels and version.moves.apply(reply.labels)
     return Answer(
         assignment_id=assignment.assignment_id,
         worker_id=assignment.worker_id,
-        label=label,
-        problem=choice.problem,
+        labels=labels,
+        problem=None if reply.labels else reply.problem,
         seconds=assignment.seconds,
         raw=assignment.answer,
         reward=hit.reward,
         fee=ctx.fees.charged(hit.reward),
-        comment=choice.comment,
-        may_vote=label is not None or choice.label is None,
+        comment=reply.comment,
+        may_vote=labels is not None or reply.labels is None,
     )
 
 

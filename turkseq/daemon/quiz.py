@@ -10,6 +10,8 @@ from turkseq.jobfile.spec import JobSpec
 from turkseq.mturk.errors import MarketError
 from turkseq.mturk.lists import associate, ensure_qualification
 from turkseq.mturk.quiz import read_choices, render_test
+from turkseq.questions import Labels
+from turkseq.questions.form import in_words
 from turkseq.store import entrants
 from turkseq.store.jobs import Job, job_by_id
 
@@ -113,9 +115,9 @@ def _announce(ctx: Context, results: Sequence[_Result]) -> None:
     ctx.each(results, call, succeeded, failed)
 
 
-def _marks(spec: JobSpec, choices: Sequence[int | None]) -> list[Mark]:
+def _marks(spec: JobSpec, choices: Sequence[Labels]) -> list[Mark]:
     return [
-        Mark(None if choice is None else spec.classes[choice], item.answer, item.feedback)
+        Mark(in_words(spec.questions, choice) or None, in_words(spec.questions, item.answer), item.feedback)
         for item, choice in zip(spec.quiz, choices, strict=True)
     ]
 

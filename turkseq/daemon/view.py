@@ -10,8 +10,8 @@ from turkseq.store.hits import with_unfilled_slots
 from turkseq.store.jobs import Job
 from turkseq.store.states import OPEN, REMOVED, WAITING, Stop
 from turkseq.store.store import Store
-from turkseq.store.tasks import closed_tasks, known_answers, set_task_states
-from turkseq.store.votes import load_tasks, load_votes, next_position
+from turkseq.store.tasks import closed_tasks, set_task_states
+from turkseq.store.votes import load_known, load_tasks, load_votes, next_position
 
 STATES: list[str] = [OPEN, WAITING, REMOVED, *Stop]
 CODE = {state: code for code, state in enumerate(STATES)}
@@ -36,7 +36,7 @@ class JobView:
         self._voters: IntArray = np.zeros(0, np.int64)  # per task, imported ones too
         self.states: IntArray = np.zeros(0, np.int64)  # as stored, in codes
         self._closed: list[tuple[int, str]] = []
-        self._known: list[tuple[int, int]] = []
+        self._known = b"", b""
         self._unusable: IntArray = np.zeros((3, 0), np.int64)  # task, worker and stop code of each
         self._position = 0
         self._revision = -1
@@ -54,7 +54,7 @@ class JobView:
         """Feed the engine what is new in the store. Returns whether there was anything."""
         first = not len(self)
         changed = job.revision != self._revision and self._read_tasks(job)
-        changed |= self._read_votes(crew)
+        changed |= self._read_votes(job, crew)
         if answers := answers_after(self._store, self._job, self._last_answer):
             ids, tasks = np.array(answers).T
             self._last_answer = int(ids.max())
@@ -84,22 +84,22 @@ class JobView:
                 self.passed_over[waiting] = np.isin(waiting, with_unfilled_slots(self._store, job.id))
             self._voters = np.append(self._voters, np.zeros(count, np.int64))
             self.states = np.append(self.states, states)
-        known = known_answers(self._store, job.id)
-        if learned := known != self._known:
-            self._known = known
-            self.buyer.know(*np.array(known, np.int64).reshape(-1, 2).T)
+        tasks, known = load_known(self._store, job)
+        if learned := (tasks.tobytes(), known.tobytes()) != self._known:
+            self._known = tasks.tobytes(), known.tobytes()
+            self.buyer.know(tasks, known[:, 0])
         return bool(count) or learned
 
-    def _read_votes(self, crew: Crew) -> bool:
-        votes = load_votes(self._store, self._job, self._position)
+    def _read_votes(self, job: Job, crew: Crew) -> bool:
+        votes = load_votes(self._store, job, self._position)
         self._position = next_position(self._store, self._job)
         if not len(votes.task):
             return False
-        self.buyer.observe(*votes)
+        self.buyer.observe(votes.task, votes.worker, votes.labels[:, 0], votes.seconds)
         self.vote_task = np.append(self.vote_task, votes.task)
         self.vote_worker = np.append(self.vote_worker, votes.worker)
         np.add.at(self._voters, votes.task, 1)
-        unusable = votes.label < 0
+        unusable = (votes.labels < 0).all(axis=1)
         pairs = list(zip(votes.task[unusable].tolist(), votes.worker[unusable].tolist(), strict=True))
         rows = [(task, worker, self._stop_code(task, worker)) for task, worker in pairs]
         self._unusable = np.append(self._unusable, np.array(rows, np.int64).reshape(-1, 3).T, axis=1)

@@ -21,6 +21,7 @@ from turkseq.jobfile.prolific import checked_terms
 from turkseq.jobfile.shown import shown_columns
 from turkseq.jobfile.spec import FieldKind, Item, JobSpec, QuizItem
 from turkseq.jobfile.template import Template
+from turkseq.questions import Choice
 from turkseq.tables.classes import class_indices
 from turkseq.tables.formats import columns_of
 from turkseq.tables.frames import frame_table, is_frame
@@ -108,6 +109,7 @@ def _converted(keys: JobKeys) -> dict[str, Any]:
     """The spec's fields that the job file states itself."""
     stated = msgspec.structs.asdict(keys)
     typed = {name: stated[name] for name in JobSpec.__struct_fields__ if stated.get(name) is not None}
+    typed["questions"] = (Choice(name=keys.answer_field or "label", ask=keys.question, classes=keys.classes),)
     typed["reward"] = parse_cents("0" if keys.reward is None else keys.reward, "reward")
     if keys.budget is not None:
         typed["budget"] = parse_cents(keys.budget, "budget")
@@ -228,13 +230,13 @@ def _with_known(items: list[Item], source: Path | Table, keys: JobKeys, notes: l
         notes.append(
             f"{name}: left out {count(len(strays), 'answer')} for no item of this job: {some(strays)}"
         )
-    return [item._replace(known=known[item.id]) if item.id in known else item for item in items]
+    return [item._replace(known=(known[item.id],)) if item.id in known else item for item in items]
 
 
 def _gold(files: _Files, shown: Mapping[str, FieldKind], items: Sequence[Item]) -> list[Item]:
     table, fields, answers = files.answered("gold", shown)
     gold = [
-        Item(f"gold-{content_id(row, shown)}", row, known=answer, gold=True)
+        Item(f"gold-{content_id(row, shown)}", row, known=(answer,), gold=True)
         for row, answer in zip(fields, answers, strict=True)
     ]
     gold = without_repeats(table, gold)
@@ -250,6 +252,6 @@ def _quiz(files: _Files, shown: Mapping[str, FieldKind]) -> tuple[QuizItem, ...]
     column = table.find("feedback", "explanation")
     feedback = table.texts(column) if column and column not in map(table.find, shown) else [""] * len(table)
     return tuple(
-        QuizItem(fields=row, answer=files.keys.classes[answer], feedback=why)
+        QuizItem(fields=row, answer=(answer,), feedback=why)
         for row, answer, why in zip(fields, answers, feedback, strict=True)
     )

@@ -7,6 +7,7 @@ import msgspec
 
 from turkseq.base.strategy import Strategy
 from turkseq.jobfile.prolific import Terms
+from turkseq.questions import AnyQuestion, Labels
 
 # A HIT created with fewer than ten slots can never grow to ten.
 LABEL_CAP = 9
@@ -28,14 +29,13 @@ class Requirements(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
 
 class QuizItem(msgspec.Struct, frozen=True, kw_only=True):
     fields: dict[str, str]
-    answer: str  # one of the job's classes
+    answer: Labels
     feedback: str = ""  # shown once the worker has answered
 
 
 class JobSpec(Strategy, frozen=True, kw_only=True):
     name: str
-    question: str
-    classes: tuple[str, ...]
+    questions: tuple[AnyQuestion, ...]
     reward: int  # cents per label, before fees
     shown: dict[str, FieldKind]  # the item columns that workers see, in order
     budget: int | None = None  # cents, fees included; only unpaid work may have none
@@ -43,7 +43,6 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     currency: str = "USD"
     instructions: str = ""
     template: str | None = None  # the requester's own HTML, with ${column} placeholders
-    answer_field: str = "label"  # the form field that holds the class
     assignment_seconds: int = 600
     label_cap: int = LABEL_CAP
     deadline: float | None = None  # epoch seconds
@@ -55,6 +54,18 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     prolific: Terms | None = None  # sittings are paid for, and `reward` is 0
 
     @property
+    def question(self) -> str:
+        return self.questions[0].ask
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.questions[0].options
+
+    @property
+    def answer_field(self) -> str:
+        return self.questions[0].name
+
+    @property
     def quiz_needed(self) -> int:
         return math.ceil(round(self.quiz_pass_mark * len(self.quiz), 6))
 
@@ -63,5 +74,5 @@ class Item(NamedTuple):
     id: str
     fields: dict[str, str]  # every column; workers see only those in `JobSpec.shown`
     prior: tuple[float, ...] | None = None  # a classifier's probability for each class
-    known: int | None = None  # the index of the right class
+    known: Labels | None = None  # the right answers, which may be to only some of the questions
     gold: bool = False  # an extra item that only tests workers

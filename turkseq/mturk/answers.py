@@ -1,4 +1,4 @@
-"""QuestionFormAnswers documents: writing one from a posted form, and reading the class out of one."""
+"""QuestionFormAnswers documents: writing one from a posted form, and reading the labels out of one."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,8 +8,12 @@ from xml.etree.ElementTree import ParseError
 from defusedxml.ElementTree import fromstring
 from markupsafe import escape
 
+from turkseq.base.text import writable
 from turkseq.jobfile.spec import JobSpec
-from turkseq.mturk.question import COMMENT_FIELD, PROBLEM_FIELD, PROBLEMS, SCHEMAS, writable
+from turkseq.mturk.question import COMMENT_FIELD, PROBLEM_FIELD, PROBLEMS, SCHEMAS
+from turkseq.questions import NO_LABEL, Labels
+from turkseq.questions.form import read_form
+from turkseq.questions.question import plain
 
 CROWD_FORM_FIELD = "taskAnswers"
 _SEPARATOR = "|"  # between several values of one field
@@ -17,9 +21,9 @@ _WIDGET_COMMENT = "workerComment"  # beside a classifier's label
 _VALUE_TAGS = ("FreeText", "SelectionIdentifier", "OtherSelectionText")
 
 
-class Choice(NamedTuple):
-    label: int | None  # an index into the job's classes
-    problem: str | None = None  # why there is none: "empty", "unknown", "cannot tell" or "broken item"
+class Reply(NamedTuple):
+    labels: Labels | None  # None if no question has one
+    problem: str | None = None  # why one is missing: "empty", "unknown", "cannot tell" or "broken item"
     comment: str = ""
 
 
@@ -36,31 +40,31 @@ def answer_xml(fields: Mapping[str, Sequence[str]], tag: str = "FreeText") -> st
     )
 
 
-def read_choice(answer_xml: str, spec: JobSpec) -> Choice:
-    """The one class that an answer names. Anything else is a problem, never an exception."""
+def read_reply(answer_xml: str, spec: JobSpec) -> Reply:
+    """The labels that an answer gives. Anything else is a problem, never an exception."""
     if not answer_xml.strip():
-        return Choice(None, "empty")
+        return Reply(None, "empty")
     try:
         fields = read_fields(answer_xml)
     except (ParseError, ValueError, RecursionError):
-        return Choice(None, "unknown")
+        return Reply(None, "unknown")
     comment = "\n".join(fields.get(COMMENT_FIELD, ())).strip()
     return _chosen(fields, spec)._replace(comment=comment)
 
 
-def _chosen(fields: Mapping[str, Sequence[str]], spec: JobSpec) -> Choice:
-    for problem in fields.get(PROBLEM_FIELD, ()):
-        if problem in PROBLEMS:
-            return Choice(None, problem)
-    given = _SEPARATOR.join(_values_of(spec.answer_field, fields)).split(_SEPARATOR)
-    values = set(filter(None, map(_plain, given)))
-    if not values:
-        return Choice(None, "empty")
-    classes = list(map(_plain, spec.classes))
-    value = values.pop()
-    if not values and value in classes:
-        return Choice(classes.index(value))
-    return Choice(None, value if not values and value in PROBLEMS else "unknown")
+def _chosen(fields: Mapping[str, Sequence[str]], spec: JobSpec) -> Reply:
+    for reported in fields.get(PROBLEM_FIELD, ()):
+        if reported in PROBLEMS:
+            return Reply(None, reported)
+    names = [name for question in spec.questions for name in question.field_names]
+    given = {name: _SEPARATOR.join(_values_of(name, fields)).split(_SEPARATOR) for name in names}
+    labels, blank, unreadable = read_form(spec.questions, given)
+    problem = "unknown" if unreadable else "empty" if blank else None
+    if any(label != NO_LABEL for label in labels):
+        return Reply(labels, problem)
+    # A template may offer "cannot tell" among a question's own answers.
+    said = {plain(value) for name in unreadable for value in given[name]} - {""}
+    return Reply(None, said.pop() if len(said) == 1 and said <= {*PROBLEMS} else problem)
 
 
 def _values_of(field: str, fields: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -71,11 +75,6 @@ def _values_of(field: str, fields: Mapping[str, Sequence[str]]) -> Iterator[str]
             yield from values
         elif name.startswith(f"{field}.") and "true" in values:
             yield name.removeprefix(f"{field}.")
-
-
-def _plain(value: str) -> str:
-    """A value as it survives XML attributes and a browser's form, which both change white space."""
-    return " ".join(writable(value).split())
 
 
 def read_fields(document: str) -> dict[str, list[str]]:

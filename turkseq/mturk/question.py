@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from turkseq.base.errors import InputError
+from turkseq.base.text import writable
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.mturk.filling import filled_page
 from turkseq.mturk.parts import COMMENT_FIELD as COMMENT_FIELD
@@ -20,7 +21,6 @@ SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/"
 QUESTION_BYTES = 65_535
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # Amazon refuses these unless written as references
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GENERATED = '<form data-turkseq="1" method="post">'  # as templates/page.html starts its form
 
 
@@ -78,11 +78,6 @@ def read_description(question_xml: str) -> Description | None:
 
 def is_generated(question_xml: str) -> bool:
     return _GENERATED in question_xml
-
-
-def writable(text: str) -> str:
-    """Text with the characters that XML cannot hold replaced."""
-    return _UNWRITABLE.sub("\ufffd", text)
 
 
 def xml_safe(markup: str) -> str:

@@ -12,6 +12,7 @@ from turkseq.jobfile.spec import JobSpec
 from turkseq.mturk.answers import answer_xml, read_fields
 from turkseq.mturk.parts import render
 from turkseq.mturk.question import QUESTION_BYTES, SCHEMAS, Field, xml_safe
+from turkseq.questions import NO_LABEL, Labels
 
 
 class Question(NamedTuple):
@@ -60,14 +61,16 @@ def write_choices(form: Form, choices: Sequence[int | None]) -> str:
     return answer_xml(fields, "SelectionIdentifier")
 
 
-def read_choices(answer: str, spec: JobSpec) -> list[int | None]:
+def read_choices(answer: str, spec: JobSpec) -> list[Labels]:
     """The class chosen for each item of the job's quiz. Whatever cannot be read counts as no answer."""
     try:
         fields = read_fields(answer)
     except (ParseError, ValueError, RecursionError):
         fields = {}
     labels = {str(label): label for label in range(len(spec.classes))}
-    return [labels.get(" ".join(fields.get(f"q{number}", ()))) for number in range(len(spec.quiz))]
+    return [
+        (labels.get(" ".join(fields.get(f"q{number}", ())), NO_LABEL),) for number in range(len(spec.quiz))
+    ]
 
 
 def _field(name: str, kind: str, value: str) -> Field:

@@ -1,12 +1,16 @@
 """A job's questions together: which of them apply, and one person's answers to all."""
 
 from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
 
 from turkseq.questions.question import NO_LABEL, Fields, Labels, Question, Unreadable
 
 
-class Blank(Unreadable):
-    """A question that applies has no answer."""
+class Reading(NamedTuple):
+    labels: Labels
+    blank: list[str]  # the questions that apply and have no answer, by name
+    unreadable: dict[str, str]  # those whose answer is not allowed, and why
 
 
 def applies(question: Question, questions: Sequence[Question], labels: Sequence[int]) -> bool:
@@ -18,15 +22,17 @@ def applies(question: Question, questions: Sequence[Question], labels: Sequence[
     )
 
 
-def read_form(questions: Sequence[Question], fields: Fields) -> Labels:
+def read_form(questions: Sequence[Question], fields: Fields) -> Reading:
     """Answers to questions that do not apply are passed over: a plain HTML page cannot hide them."""
-    labels: list[int] = []
-    for question in questions:
-        asked = question.has_result and applies(question, questions, labels)
-        labels.append(question.read(fields) if asked else NO_LABEL)
-        if asked and labels[-1] == NO_LABEL:
-            raise Blank(f"{question.name} has no answer")
-    return tuple(labels)
+    labels, blank, unreadable = [NO_LABEL] * len(questions), [], {}
+    for place, question in enumerate(questions):
+        if question.has_result and applies(question, questions, labels):
+            try:
+                labels[place] = question.read(fields)
+                blank += [question.name] if labels[place] == NO_LABEL else []
+            except Unreadable as fault:
+                unreadable[question.name] = str(fault)
+    return Reading(tuple(labels), blank, unreadable)
 
 
 def form_fields(questions: Sequence[Question], labels: Sequence[int]) -> dict[str, list[str]]:
@@ -59,3 +65,16 @@ def in_words(questions: Sequence[Question], labels: Sequence[int]) -> str:
         return questions[0].text(labels[0])
     answered = [pair for pair in zip(questions, labels, strict=True) if pair[1] != NO_LABEL]
     return "; ".join(f"{question.name}: {question.text(label)}" for question, label in answered)
+
+
+def are_right(questions: Sequence[Question], labels: Sequence[int], known: Sequence[int]) -> bool:
+    """Whether the labels agree with every answer that is known."""
+    return all(
+        answer == NO_LABEL or (label != NO_LABEL and question.is_right(label, answer))
+        for question, label, answer in zip(questions, labels, known, strict=True)
+    )
+
+
+def chance_of_guessing(questions: Sequence[Question]) -> float:
+    """A guesser's accuracy, which is the mean over the questions that have a result."""
+    return fmean(question.chance for question in questions if question.has_result)

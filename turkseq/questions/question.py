@@ -9,6 +9,8 @@ from typing import ClassVar, Self
 
 import msgspec
 
+from turkseq.base.text import writable
+
 NO_LABEL = -1  # the question was not asked, or has no result
 
 Labels = tuple[int, ...]  # one for each of a job's questions
@@ -22,7 +24,7 @@ class Unreadable(ValueError):
 
 def plain(value: str) -> str:
     """A value as it survives XML attributes and a browser's form, which both change white space."""
-    return " ".join(value.split())
+    return " ".join(writable(value).split())
 
 
 class Question(
@@ -52,6 +54,11 @@ class Question(
     @property
     def field_names(self) -> tuple[str, ...]:
         return (self.name,)
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of someone who guesses."""
+        return 1 / len(self.options)
 
     def label_of(self, places: Sequence[int]) -> int:
         """The label that chooses the options at these places."""

@@ -2,6 +2,8 @@
 
 from decimal import Decimal
 
+from msgspec import field
+
 from turkseq.questions.question import Question
 
 _NEAR = 0.25  # of the scale's length: one point on a scale of five
@@ -12,7 +14,7 @@ class Rating(Question, frozen=True, kw_only=True):
 
     scale: tuple[Decimal, Decimal]
     step: Decimal = Decimal(1)
-    descriptions: dict[str, str] = {}  # by point
+    descriptions: dict[str, str] = field(default_factory=dict)  # by point
 
     @property
     def n_steps(self) -> int:
@@ -22,6 +24,10 @@ class Rating(Question, frozen=True, kw_only=True):
     def options(self) -> tuple[str, ...]:
         points = (self.scale[0] + steps * self.step for steps in range(self.n_steps + 1))
         return tuple(f"{point.normalize():f}" for point in points)
+
+    @property
+    def chance(self) -> float:
+        return 1 - (1 - _NEAR) ** 2
 
     def is_right(self, label: int, known: int) -> bool:
         return abs(label - known) <= _NEAR * self.n_steps

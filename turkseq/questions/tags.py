@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Self
 
+from msgspec import field
+
 from turkseq.questions.question import NO_LABEL, Fields, OptionMoves, Question
 
 MOST_TAGS = 62  # a stored label has 63 bits
@@ -13,12 +15,16 @@ class Tags(Question, frozen=True, kw_only=True):
     """A label has one bit for each tag."""
 
     tags: tuple[str, ...]
-    descriptions: dict[str, str] = {}  # by tag
+    descriptions: dict[str, str] = field(default_factory=dict)  # by tag
     at_least_one: bool = False
 
     @property
     def options(self) -> tuple[str, ...]:
         return self.tags
+
+    @property
+    def chance(self) -> float:
+        return 1 / 2
 
     def label_of(self, places: Sequence[int]) -> int:
         return sum(1 << place for place in set(places))

@@ -9,6 +9,7 @@ import numpy as np
 from turkseq.inference import Votes, fit
 from turkseq.inference.votes import IntArray
 from turkseq.jobfile.spec import JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.crowd import Habit
 from turkseq.replay.world import World
 
@@ -74,8 +75,7 @@ def buy(
     n_tasks = len(crowd.truth)
     spec = JobSpec(
         name="demo",
-        question="What is the tone of this review?",
-        classes=CLASSES,
+        questions=one_choice("What is the tone of this review?", CLASSES),
         shown={"text": "text"},
         reward=REWARD,
         budget=n_tasks * BUDGET_PER_TASK * (overlap or 3) // 3,

@@ -10,6 +10,7 @@ from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes
 from turkseq.inference.votes import IntArray
 from turkseq.jobfile.spec import JobSpec
+from turkseq.questions.choice import one_choice
 from turkseq.replay.world import World
 from turkseq.store.states import Stop
 from turkseq.store.tasks import close_task
@@ -35,8 +36,7 @@ def replay_via_daemon(
     with World(seed=strategy.seed) as world:
         spec = JobSpec(
             name="replay",
-            question="Which class?",
-            classes=tuple(f"class {index}" for index in range(votes.n_classes)),
+            questions=one_choice("Which class?", [f"class {index}" for index in range(votes.n_classes)]),
             shown={"text": "text"},
             reward=REWARD,
             budget=None if budget_labels is None else most * world.daemon.ctx.fees.slot_cost(REWARD),

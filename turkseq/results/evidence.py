@@ -15,8 +15,7 @@ from turkseq.store.jobs import Job, job_named
 from turkseq.store.members import members_of
 from turkseq.store.states import REMOVED
 from turkseq.store.store import Store
-from turkseq.store.tasks import known_answers
-from turkseq.store.votes import StoredVotes, load_tasks, load_votes
+from turkseq.store.votes import StoredVotes, load_known, load_tasks, load_votes
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,8 @@ class Evidence:
 
     @cached_property
     def votes(self) -> Votes:
-        task, worker, label, _ = self.answers
+        task, worker, labels, _ = self.answers
+        label = labels[:, 0]
         sizes = self.job.n_tasks, len(self.members), len(self.job.spec.classes)
         return Votes(task, worker, label, *sizes).take(label >= 0)
 
@@ -74,10 +74,9 @@ def load_evidence(store: Store, job: Job) -> Evidence:
     """Call it inside `reading` if the daemon may be at work."""
     tasks = load_tasks(store, job)
     known = np.full(job.n_tasks, UNKNOWN)
-    if answered := known_answers(store, job.id):
-        which, labels = np.array(answered).T
-        known[which] = labels
-    answers, members = load_votes(store, job.id), members_of(store, job.id)
+    which, labels = load_known(store, job)
+    known[which] = labels[:, 0]
+    answers, members = load_votes(store, job), members_of(store, job.id)
     return Evidence(
         job,
         answers,

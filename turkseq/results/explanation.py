@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from turkseq.base.money import as_amount
+from turkseq.questions.form import in_words
 from turkseq.results.audit import assurance
 from turkseq.results.beliefs import accuracy_of, reading_beliefs
 from turkseq.store.answers import votes_on
@@ -99,7 +100,7 @@ def _vote(job: Job, beliefs: StoredBeliefs, row: dict[str, Any]) -> Vote:
     return Vote(
         worker=row["id"],
         name=row["name"],
-        label=job.spec.classes[row["label"]] if row["label"] >= 0 else None,
+        label=row["labels"] and in_words(job.spec.questions, row["labels"]),
         problem=row["problem"],
         comment=row["comment"] or None,
         set_aside=bool(row["set_aside"]),

@@ -61,7 +61,8 @@ def _comments(store: Store, evidence: Evidence) -> dict[int, str]:
 
 def votes_of(store: Store, evidence: Evidence) -> dict[str, Column]:
     """Usable votes on the job's own items, in order of arrival."""
-    task, worker, label, seconds = evidence.answers
+    task, worker, labels, seconds = evidence.answers
+    label = labels[:, 0]
     kept = (label >= 0) & ~evidence.left_out[task]
     table = {
         "task": picked(task_ids(store, evidence.job.id), task[kept]),

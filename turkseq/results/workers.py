@@ -64,7 +64,7 @@ def _voters(store: Store, job: Job, beliefs: StoredBeliefs) -> list[WorkerRecord
     members.sort(key=lambda member: (-member["level"], -member["votes"]))
     taken, offers = (np.array([member[key] for member in members], np.int64) for key in ("taken", "offers"))
     earned = {worker: pay.earned for worker, pay in pay_by_worker(store, job).items()}
-    seconds = {worker: round(n, 1) for worker, n in median_seconds(load_votes(store, job.id)).items()}
+    seconds = {worker: round(n, 1) for worker, n in median_seconds(load_votes(store, job)).items()}
     return [
         WorkerRecord(
             job=job.name,

@@ -2,8 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from turkseq.questions import Labels
 from turkseq.store.hit import Hit
 from turkseq.store.jobs import note_rewrite
+from turkseq.store.labels import loaded, stored
 from turkseq.store.ledger import book
 from turkseq.store.members import enrol
 from turkseq.store.store import Store
@@ -14,14 +16,14 @@ _READ_UP_TO = "answers_read_up_to"
 class Answer(NamedTuple):
     assignment_id: str
     worker_id: str
-    label: int | None
+    labels: Labels | None
     problem: str | None
     seconds: float
     raw: str
     reward: int
     fee: int
     comment: str = ""
-    may_vote: bool = True  # not if it names a class that has been removed since
+    may_vote: bool = True  # not if all that it chose has been removed since
 
 
 class Debt(NamedTuple):
@@ -44,6 +46,7 @@ def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> Debt:
     worker = enrol(store, hit.job, answer.worker_id)
     row = {
         **_as_kept(store, answer)._asdict(),
+        "labels": stored(answer.labels),
         "job": hit.job,
         "task": hit.task,
         "hit": hit.id,
@@ -53,19 +56,19 @@ def add_answer(store: Store, hit: Hit, answer: Answer, now: float) -> Debt:
     row["counted"] = store.execute(
         """INSERT INTO votes
            SELECT :job, (SELECT coalesce(max(position) + 1, 0) FROM votes WHERE job = :job),
-               :task, :worker, coalesce(:label, -1), :seconds
+               :task, :worker, :labels, :seconds
            FROM hits WHERE id = :hit AND NOT superseded AND :may_vote
            ON CONFLICT (job, task, worker) DO NOTHING""",
         row,
     ).rowcount
     answer_id = store.value(
-        """INSERT INTO answers VALUES (NULL, :job, :task, :worker, :assignment_id, :hit, :label, :problem,
-               :seconds, :now, :reward, :fee, 'owed', 0, :raw, :comment, :counted) RETURNING id""",
+        """INSERT INTO answers VALUES (NULL, :job, :task, :worker, :assignment_id, :hit, :problem,
+               :seconds, :now, :reward, :fee, 'owed', 0, :raw, :comment, :counted, :labels) RETURNING id""",
         row,
     )
     store.execute(
         """UPDATE members SET last_seen = :now, votes = votes + :counted,
-               unusable = unusable + (:counted AND :label IS NULL)
+               unusable = unusable + (:counted AND :labels IS NULL)
            WHERE job = :job AND worker = :worker""",
         row,
     )
@@ -97,24 +100,25 @@ def _as_kept(store: Store, answer: Answer) -> Answer:
 
 def correct_answer(store: Store, answer: Answer) -> None:
     """The worker has changed their answer or their comment. Their pay stays as it is."""
-    sql = """SELECT job, task, worker, counted, label AS old_label, problem AS old_problem
+    sql = """SELECT job, task, worker, counted, labels AS old_labels, problem AS old_problem
              FROM answers WHERE assignment_id = ?"""
     row = {**store.execute(sql, [answer.assignment_id]).fetchone(), **answer._asdict()}
+    row["labels"] = stored(answer.labels)
     store.execute(
-        """UPDATE answers SET label = :label, problem = :problem, comment = :comment, raw = :raw
+        """UPDATE answers SET labels = :labels, problem = :problem, comment = :comment, raw = :raw
            WHERE assignment_id = :assignment_id""",
         row,
     )
-    if not row["counted"] or (row["old_label"], row["old_problem"]) == (answer.label, answer.problem):
+    if not row["counted"] or (row["old_labels"], row["old_problem"]) == (row["labels"], answer.problem):
         return
     vote = "job = :job AND task = :task AND worker = :worker"
     store.execute(
         f"""UPDATE members
-            SET unusable = unusable + (:label IS NULL) - (SELECT label < 0 FROM votes WHERE {vote})
+            SET unusable = unusable + (:labels IS NULL) - (SELECT labels IS NULL FROM votes WHERE {vote})
             WHERE job = :job AND worker = :worker""",
         row,
     )
-    store.execute(f"UPDATE votes SET label = coalesce(:label, -1) WHERE {vote}", row)
+    store.execute(f"UPDATE votes SET labels = :labels WHERE {vote}", row)
     note_rewrite(store, row["job"])
 
 
@@ -200,7 +204,7 @@ def comments_of(store: Store, job: int) -> list[tuple[int, int, str]]:
 def votes_on(store: Store, job: int, task: int) -> list[dict[str, Any]]:
     """In order of arrival, each with the answer that cast it. An imported vote has none."""
     rows = store.execute(
-        """SELECT votes.worker, members.id, name, set_aside, votes.label, votes.seconds,
+        """SELECT votes.worker, members.id, name, set_aside, votes.labels, votes.seconds,
                problem, comment, reward + fee AS cost, payment
            FROM votes CROSS JOIN members USING (job, worker) LEFT JOIN worker_names USING (id)
            LEFT JOIN answers ON (answers.job, answers.task, answers.worker) = (?1, ?2, votes.worker)
@@ -208,4 +212,4 @@ def votes_on(store: Store, job: int, task: int) -> list[dict[str, Any]]:
            WHERE votes.job = ?1 AND votes.task = ?2 ORDER BY position""",
         [job, task],
     )
-    return [dict(row) for row in rows]
+    return [{**row, "labels": loaded(row["labels"])} for row in rows]

@@ -9,7 +9,9 @@ import msgspec
 from turkseq.base.errors import InputError
 from turkseq.base.text import count
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.moves import Moves
 from turkseq.store.jobs import Job
+from turkseq.store.labels import loaded
 from turkseq.store.members import worker_ids_for
 from turkseq.store.states import REMOVED
 from turkseq.store.store import Store
@@ -37,12 +39,12 @@ class ItemDifferences:
 
 
 def compare_items(
-    store: Store, job: Job, spec: JobSpec, items: Sequence[Item], moves: Sequence[int | None]
+    store: Store, job: Job, spec: JobSpec, items: Sequence[Item], moves: Moves
 ) -> ItemDifferences:
-    """`moves` says where each of the job's classes stands in `spec`. An expert's answer beats the file's."""
+    """`moves` leads from the job's questions to those of `spec`. An expert's answer beats the file's."""
     found, given = ItemDifferences(), {item.id: item for item in items}
     sql = "SELECT task, id, fields, prior, known, known_by, state FROM tasks WHERE job = ? AND task < ?"
-    same_classes = list(moves) == list(range(len(spec.classes)))
+    same_classes = not moves.change_labels
     for task, id_, fields, prior, known, known_by, state in store.tuples(sql, [job.id, job.n_tasks]):
         item = given.pop(id_, None)
         if state == REMOVED:
@@ -57,7 +59,7 @@ def compare_items(
                 (found.corrected if seen else found.annotated)[task] = item
             if item.prior and not (same_classes and prior and msgspec.json.decode(prior) == [*item.prior]):
                 found.predicted[task] = item
-            known = None if known is None else moves[known]
+            known = known and moves.apply(loaded(known))
             if item.known not in (None, known) and (known is None or known_by == "gold"):
                 found.known[task] = item
     found.fresh = list(given.values())

@@ -1,21 +1,25 @@
 """Applying an edited job file to a stored job."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from operator import attrgetter
+from functools import cache, partial
 
 import msgspec
 
 from turkseq.jobfile.changes import WORDING_KEYS, Change, changes_between
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions import NO_LABEL, Labels
+from turkseq.questions.form import in_words
+from turkseq.questions.moves import Moves
 from turkseq.store.differences import ItemDifferences
 from turkseq.store.entrants import renew_quiz
 from turkseq.store.hits import outdate
 from turkseq.store.jobs import Job, activate, job_by_id, reconsider, set_limits
+from turkseq.store.labels import loaded, stored
 from turkseq.store.members import recount_votes
 from turkseq.store.states import OPEN, REMOVED, Stop
 from turkseq.store.store import Store, as_json
-from turkseq.store.tasks import item_digest
+from turkseq.store.tasks import item_digest, state_given
 from turkseq.store.versions import append_version, terms_of
 
 
@@ -25,7 +29,7 @@ class Edit:
 
     job: Job
     spec: JobSpec
-    moves: Sequence[int | None]  # where each of the job's classes goes
+    moves: Moves  # from the job's questions to those of `spec`
     items: ItemDifferences
     ask_again: bool = False
 
@@ -50,10 +54,6 @@ class Edit:
         return terms_of(self.spec) != terms_of(self.job.spec)
 
     @property
-    def moves_classes(self) -> bool:
-        return list(self.moves) != list(range(len(self.spec.classes)))
-
-    @property
     def edited_job(self) -> Job:
         """A limit that `turkseq budget` has set stays, unless the file's has changed too."""
         job, spec = self.job, self.spec
@@ -72,12 +72,12 @@ def apply_edit(store: Store, edit: Edit, now: float) -> None:
     job, spec = job_by_id(store, edit.job.id), edit.spec
     if edit.ask_again:
         supersede(store, job, edit.reworded_tasks)
-    if edit.moves_classes:
-        _move_classes(store, job, edit.moves)
-    _update_items(store, job, edit.items)
+    if edit.moves.change_labels:
+        _move_labels(store, job, edit.moves)
+    _update_items(store, job, spec, edit.items)
     outdate(store, job.id, None if edit.changes_offer else edit.items.corrected)
     if edit.changes_offer and (spec.quiz or job.spec.quiz):
-        renew_quiz(store, job.id, new_try=(spec.quiz, spec.classes) != (job.spec.quiz, job.spec.classes))
+        renew_quiz(store, job.id, new_try=spec.quiz != job.spec.quiz or _options(spec) != _options(job.spec))
     edited = replace(edit, job=job).edited_job
     set_limits(store, job, edited.budget, edited.max_labels)
     append_version(store, job, spec, edit.moves, now)
@@ -86,19 +86,27 @@ def apply_edit(store: Store, edit: Edit, now: float) -> None:
     reconsider(store, job, now)
 
 
-def count_votes(
-    store: Store, job: Job, tasks: Collection[int] | None, labels: Collection[int] | None = None
-) -> int:
-    """On these tasks and for these classes. None stands for all."""
-    sql = f"SELECT count(*) FROM votes WHERE {_CHOSEN} AND (:labels IS NULL OR label IN ({_each('labels')}))"
-    return int(store.value(sql, _chosen(job, tasks) | {"labels": _listed(labels)}))
+def _options(spec: JobSpec) -> list[tuple[str, ...]]:
+    return [question.options for question in spec.questions]
+
+
+def count_votes(store: Store, job: Job, tasks: Collection[int] | None) -> int:
+    """On these tasks. None stands for all."""
+    return int(store.value(f"SELECT count(*) FROM votes WHERE {_CHOSEN}", _chosen(job, tasks)))
+
+
+def tally_votes(store: Store, job: Job) -> dict[Labels, int]:
+    """How often each usable answer was given."""
+    sql = f"SELECT labels, count(*) FROM votes WHERE {_LOADED} AND labels IS NOT NULL GROUP BY labels"
+    return {loaded(labels): count for labels, count in store.tuples(sql, _chosen(job, None))}
 
 
 def supersede(store: Store, job: Job, tasks: Collection[int] | None) -> None:
     """Set the votes on these tasks aside, and those still to come from their HITs. None stands for all."""
     chosen = _chosen(job, tasks)
     store.execute(f"UPDATE hits SET superseded = 1, outdated = 1 WHERE {_CHOSEN}", chosen)
-    _set_votes_aside(store, job, _CHOSEN, chosen)
+    _keep_in_words(store, job, _CHOSEN, chosen)
+    _take_votes_out(store, job, _CHOSEN, chosen)
 
 
 def _each(parameter: str) -> str:
@@ -117,33 +125,37 @@ def _listed(values: Collection[object] | None) -> str | None:
     return None if values is None else as_json(list(values))
 
 
-def _set_votes_aside(store: Store, job: Job, condition: str, parameters: Mapping[str, object]) -> None:
-    name = "iif(label < 0, NULL, json_extract(:classes, '$[' || label || ']'))"
-    store.execute(
-        f"INSERT INTO superseded_votes SELECT job, task, worker, {name} FROM votes WHERE {condition}",
-        {**parameters, "classes": _listed(job.spec.classes)},
-    )
+def _define(store: Store, name: str, function: Callable[[Labels], str | bool | None]) -> None:
+    """As an SQL function of stored labels, which is NULL for none."""
+    store.connection.create_function(name, 1, cache(lambda labels: labels and function(loaded(labels))))
+
+
+def _keep_in_words(store: Store, job: Job, condition: str, parameters: Mapping[str, object]) -> None:
+    _define(store, "in_words", partial(in_words, job.spec.questions))
+    chosen = f"SELECT job, task, worker, in_words(labels) FROM votes WHERE {condition}"
+    store.execute(f"INSERT INTO superseded_votes {chosen}", parameters)
+
+
+def _take_votes_out(store: Store, job: Job, condition: str, parameters: Mapping[str, object]) -> None:
     store.execute(f"DELETE FROM votes WHERE {condition}", parameters)
     store.execute(f"UPDATE answers SET counted = 0 WHERE {condition}", parameters)
     recount_votes(store, job.id)
 
 
-def _move_classes(store: Store, job: Job, moves: Sequence[int | None]) -> None:
-    """Stored labels are positions among the classes. Predictions were for the old ones, and go."""
-    row = _chosen(job, None) | {"moves": _listed(moves)}
-
-    def moved(column: str) -> str:
-        return f"json_extract(:moves, '$[' || {column} || ']')"
-
-    _set_votes_aside(store, job, f"{_LOADED} AND iif(label >= 0, {moved('label')} IS NULL, 0)", row)
-    for table, column in (("votes", "label"), ("answers", "label"), ("tasks", "known")):
-        differs = f"iif({column} >= 0, {moved(column)} IS NOT {column}, 0)"
-        store.execute(f"UPDATE {table} SET {column} = {moved(column)} WHERE {_LOADED} AND {differs}", row)
+def _move_labels(store: Store, job: Job, moves: Moves) -> None:
+    """Labels go by the places of questions and options. Predictions were for the old ones, and go."""
+    row = _chosen(job, None)
+    _define(store, "moved", lambda labels: stored(moves.apply(labels)))
+    _define(store, "loses", moves.loses)
+    _keep_in_words(store, job, f"{_LOADED} AND loses(labels)", row)
+    _take_votes_out(store, job, f"{_LOADED} AND labels IS NOT NULL AND moved(labels) IS NULL", row)
+    for table, column in (("votes", "labels"), ("answers", "labels"), ("tasks", "known")):
+        differs = f"moved({column}) IS NOT {column}"
+        store.execute(f"UPDATE {table} SET {column} = moved({column}) WHERE {_LOADED} AND {differs}", row)
     store.execute(
-        f"""UPDATE audited SET label = iif(label >= 0, coalesce({moved("label")}, -1), -1),
-                answer = {moved("answer")}
-            WHERE audit IN (SELECT id FROM audits WHERE job = :job)""",
-        row,
+        """UPDATE audited SET labels = coalesce(moved(labels), :none), answer = moved(answer)
+           WHERE audit IN (SELECT id FROM audits WHERE job = :job)""",
+        row | {"none": stored((NO_LABEL,) * len(moves.to))},
     )
     store.execute(f"UPDATE tasks SET prior = NULL WHERE {_LOADED} AND prior IS NOT NULL", row)
     store.execute(
@@ -154,16 +166,13 @@ def _move_classes(store: Store, job: Job, moves: Sequence[int | None]) -> None:
     )
 
 
-def _update_items(store: Store, job: Job, items: ItemDifferences) -> None:
+def _update_items(store: Store, job: Job, spec: JobSpec, items: ItemDifferences) -> None:
     def update(change: str, changed: Mapping[int, Item], value: Callable[[Item], object]) -> None:
         rows = ((value(item), job.id, task) for task, item in changed.items())
         store.execute_many(f"UPDATE tasks SET {change} WHERE job = ?2 AND task = ?3", rows)
 
     update("fields = ?1", items.corrected | items.annotated, lambda item: as_json(item.fields))
     update("prior = ?1", items.predicted, lambda item: as_json(item.prior))
-    update(
-        f"known = ?1, known_by = 'gold', state = '{Stop.KNOWN}', closed = NULL",
-        items.known,
-        attrgetter("known"),
-    )
+    update("known = ?1, known_by = 'gold', closed = NULL", items.known, lambda item: stored(item.known))
+    update("state = ?1", items.known, lambda item: state_given(item.known, spec.questions))
     update("correction = ?1", items.corrected, lambda item: item_digest(item)[:8])

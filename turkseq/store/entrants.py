@@ -6,6 +6,7 @@ from typing import Any
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import suggestion
+from turkseq.questions import Labels
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store
 
@@ -37,8 +38,8 @@ def renew_quiz(store: Store, job: int, *, new_try: bool) -> None:
 
 
 def record_try(
-    store: Store, job: int, worker_id: str, choices: Sequence[int | None], correct: int, passed: bool
-) -> tuple[list[int | None], bool]:
+    store: Store, job: int, worker_id: str, choices: Sequence[Labels], correct: int, passed: bool
+) -> tuple[list[Labels], bool]:
     """Keep a person's first try and no other. Returns its choices, and whether they may work."""
     store.execute(
         """INSERT INTO entrants (job, id, choices, correct, admitted) VALUES (?1, ?2, ?3, ?4, ?5)
@@ -47,7 +48,7 @@ def record_try(
     )
     sql = "SELECT choices, admitted FROM entrants WHERE job = ? AND id = ?"
     first, admitted = store.tuples(sql, [job, worker_id]).fetchone()
-    return json.loads(first), bool(admitted)
+    return list(map(tuple, json.loads(first))), bool(admitted)
 
 
 def admit(store: Store, job: int, name_or_id: str) -> None:

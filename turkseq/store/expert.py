@@ -44,13 +44,14 @@ def audits_of(store: Store, job: int) -> list[Audit]:
 
 def checks_of(store: Store, audit: Audit) -> list[Check]:
     """In the order drawn."""
-    sql = "SELECT task, label, answer FROM audited WHERE audit = ? ORDER BY position"
+    sql = """SELECT task, json_extract(labels, '$[0]'), json_extract(answer, '$[0]') FROM audited
+             WHERE audit = ? ORDER BY position"""
     return list(map(Check._make, store.tuples(sql, [audit.id])))
 
 
 def score_of(store: Store, audit: Audit) -> Score:
     sql = """SELECT count(*), max(iif(answer IS NULL, 0, position + 1)), count(answer),
-                 sum(answer IS NOT NULL AND answer != label), sum(blind)
+                 sum(answer IS NOT NULL AND answer != labels), sum(blind)
              FROM audited WHERE audit = ?"""
     return Score._make(store.tuples(sql, [audit.id]).fetchone())
 
@@ -74,14 +75,16 @@ def begin_audit(
 def extend_audit(store: Store, audit: Audit, labels: Mapping[int, int]) -> None:
     first = store.value("SELECT count(*) FROM audited WHERE audit = ?", [audit.id])
     rows = ((audit.id, position, *drawn) for position, drawn in enumerate(labels.items(), first))
-    store.execute_many("INSERT INTO audited (audit, position, task, label) VALUES (?, ?, ?, ?)", rows)
+    store.execute_many(
+        "INSERT INTO audited (audit, position, task, labels) VALUES (?, ?, ?, json_array(?))", rows
+    )
 
 
 def answer_audit(store: Store, audit: Audit, answers: Mapping[int, int], *, blind: bool) -> dict[int, int]:
     """Returns the answers that the audit did not hold yet."""
     checks = {n: check for n, check in enumerate(checks_of(store, audit)) if check.task in answers}
     store.execute_many(
-        "UPDATE audited SET answer = ?, blind = ? WHERE audit = ? AND position = ?",
+        "UPDATE audited SET answer = json_array(?), blind = ? WHERE audit = ? AND position = ?",
         ((answers[check.task], blind, audit.id, position) for position, check in checks.items()),
     )
     return {task: answers[task] for task, _, earlier in checks.values() if earlier != answers[task]}
@@ -90,9 +93,9 @@ def answer_audit(store: Store, audit: Audit, answers: Mapping[int, int], *, blin
 def set_known(store: Store, job: int, answers: Mapping[int, int], source: Literal["review", "audit"]) -> None:
     with store.transaction():
         store.execute_many(
-            f"""UPDATE tasks SET known = ?1, known_by = ?2, state = ?3,
+            f"""UPDATE tasks SET known = json_array(?1), known_by = ?2, state = ?3,
                    crowd_state = iif(known IS NULL, state, crowd_state)
-               WHERE job = ?4 AND task = ?5 AND known IS NOT ?1 AND state != '{REMOVED}'""",
+               WHERE job = ?4 AND task = ?5 AND known IS NOT json_array(?1) AND state != '{REMOVED}'""",
             ((label, source, Stop.KNOWN, job, task) for task, label in answers.items()),
         )
         store.execute("UPDATE jobs SET revision = revision + 1 WHERE id = ?", [job])

@@ -78,7 +78,7 @@ def _job(row: sqlite3.Row) -> Job:
 
 
 def _first_tag(spec: JobSpec) -> str:
-    return digest(spec.name, spec.question, spec.classes)
+    return digest(spec.name, spec.questions[0].ask, spec.questions[0].options)
 
 
 def free_tag(store: Store, spec: JobSpec) -> str:

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from turkseq.base.errors import TurkseqError
-from turkseq.jobfile.changes import class_moves
+from turkseq.jobfile.changes import moves_between
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions.moves import Moves
 from turkseq.store.differences import compare_items, refuse_late_history
 from turkseq.store.editing import Edit, apply_edit
 from turkseq.store.jobs import Job, all_jobs, free_tag, job_by_id, note_rewrite, reopen_if_finished
+from turkseq.store.labels import stored
 from turkseq.store.members import enrol, worker_ids_for
 from turkseq.store.purging import LOOK_UP_TABLES, purge_unpublished
-from turkseq.store.states import OPEN, Stop
 from turkseq.store.store import Store, as_json
-from turkseq.store.tasks import item_digest
+from turkseq.store.tasks import item_digest, state_given
 from turkseq.store.versions import append_version
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def edit_for(
     with store.snapshot():
         if (job := _stored_job(store, spec.name)) is None:
             return None
-        moves = class_moves(job.spec.classes, spec.classes, renamed or {})
+        moves = moves_between(job.spec.questions, spec.questions, renamed or {})
         if history is not None:
             refuse_late_history(store, job, history)
         return Edit(job, spec, moves, compare_items(store, job, spec, items, moves))
@@ -70,7 +71,7 @@ def load(
         if _shape(job) != _shape(edit.job if edit else None):
             raise TurkseqError(f"another command has just changed job {spec.name!r}; add it again")
         job, fresh = job or _empty_job(store, spec, now), edit.items.fresh if edit else items
-        _write_items(store, job, fresh)
+        _write_items(store, job, spec, fresh)
         votes_cast = _write_votes(store, job, history, fresh) if history and fresh else Counter()
         with store.transaction():
             if edit and edit.changes_anything:
@@ -95,7 +96,7 @@ def _empty_job(store: Store, spec: JobSpec, now: float) -> Job:
                VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
             [spec.name, as_json(spec), free_tag(store, spec), spec.budget, spec.max_labels, now, now],
         )
-        append_version(store, job_by_id(store, job_id), spec, [], now)
+        append_version(store, job_by_id(store, job_id), spec, Moves.none(spec.questions), now)
     return job_by_id(store, job_id)
 
 
@@ -122,14 +123,22 @@ def note_sources(store: Store, name: str, paths: Iterable[Path]) -> None:
         store.set(f"sources of {name}", sorted(map(str, {*sources_of(store, name), *paths})))
 
 
-def _write_items(store: Store, job: Job, items: Sequence[Item]) -> None:
+def _write_items(store: Store, job: Job, spec: JobSpec, items: Sequence[Item]) -> None:
     digests = list(map(item_digest, items))
     store.write_in_turns(
         f"""INSERT INTO tasks (job, task, id, digest, fields, gold, prior, known, known_by, state)
-            VALUES ({job.id}, ?1, ?2, ?3, ?4, ?5, ?6, ?7, iif(?7 IS NULL, NULL, 'gold'),
-                    iif(?7 IS NULL, '{OPEN}', '{Stop.KNOWN}'))""",
+            VALUES ({job.id}, ?1, ?2, ?3, ?4, ?5, ?6, ?7, iif(?7 IS NULL, NULL, 'gold'), ?8)""",
         (
-            (job.n_tasks + n, id_, digests[n], as_json(fields), gold, prior and as_json(prior), known)
+            (
+                job.n_tasks + n,
+                id_,
+                digests[n],
+                as_json(fields),
+                gold,
+                prior and as_json(prior),
+                stored(known),
+                state_given(known, spec.questions),
+            )
             for n, (id_, fields, prior, known, gold) in enumerate(items)
         ),
     )
@@ -155,7 +164,7 @@ def _write_votes(store: Store, job: Job, history: "VoteTable", items: Sequence[I
     position = f"SELECT coalesce(max(position) + 1, 0) FROM votes WHERE job = {job.id}"
     columns = (task[rows], worker, history.label[rows], seconds[rows])
     store.write_in_turns(
-        f"INSERT INTO votes VALUES ({job.id}, ({position}), ?, ?, ?, ?)",
+        f"INSERT INTO votes VALUES ({job.id}, ({position}), ?, ?, json_array(?), ?)",
         zip(*(column.tolist() for column in columns), strict=True),
     )
     return Counter(worker.tolist())

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from turkseq.store.jobs import note_rewrite
+from turkseq.questions.form import chance_of_guessing
+from turkseq.store.jobs import decode_spec, note_rewrite
 from turkseq.store.store import Store
 
 
@@ -13,23 +14,27 @@ def enrol(store: Store, job: int, worker_id: str) -> int:
     number = store.value("SELECT worker FROM members WHERE id = ? AND job = ?", [worker_id, job])
     if number is None:
         number = store.value("SELECT coalesce(max(worker) + 1, 0) FROM members WHERE job = ?", [job])
+        row = [job, number, worker_id, *_past_record(store, job, worker_id)]
         store.execute(
-            """INSERT INTO members (job, worker, id, past_skill, past_votes)
-               SELECT ?1, ?2, ?3, coalesce(sum(votes * skill) / sum(votes), 0), coalesce(sum(votes), 0) FROM (
-                   SELECT votes - unusable AS votes, max(0, (accuracy - chance) / (1 - chance)) AS skill
-                   FROM (
-                       SELECT job, votes, unusable, accuracy FROM members WHERE id = ?3 AND NOT set_aside
-                       UNION ALL
-                       SELECT job, json_array_length(choices), 0, 1.0 * correct / json_array_length(choices)
-                       FROM entrants WHERE job = ?1 AND id = ?3
-                   ) JOIN (
-                       SELECT id AS job, 1.0 / json_array_length(spec, '$.classes') AS chance FROM jobs
-                   ) USING (job)
-                   WHERE accuracy IS NOT NULL
-               )""",
-            [job, number, worker_id],
+            "INSERT INTO members (job, worker, id, past_skill, past_votes) VALUES (?, ?, ?, ?, ?)", row
         )
     return int(number)
+
+
+def _past_record(store: Store, job: int, worker_id: str) -> tuple[float, int]:
+    """Their skill, from 0 for guessing to 1, and the votes that it rests on."""
+    sql = """SELECT spec, usable, accuracy FROM jobs JOIN (
+                 SELECT job, votes - unusable AS usable, accuracy FROM members WHERE id = ?2 AND NOT set_aside
+                 UNION ALL
+                 SELECT job, json_array_length(choices), 1.0 * correct / json_array_length(choices)
+                 FROM entrants WHERE job = ?1 AND id = ?2
+             ) ON job = jobs.id WHERE accuracy IS NOT NULL"""
+    total, n_votes = 0.0, 0
+    for spec, votes, accuracy in store.tuples(sql, [job, worker_id]):
+        chance = chance_of_guessing(decode_spec(spec).questions)
+        total += votes * max(0, (accuracy - chance) / (1 - chance))
+        n_votes += votes
+    return total / max(n_votes, 1), n_votes
 
 
 def update_members(store: Store, job: int, column: str, values: Iterable[tuple[int, object]]) -> None:
@@ -86,7 +91,7 @@ def recount_votes(store: Store, job: int) -> None:
     store.execute("UPDATE members SET votes = 0, unusable = 0 WHERE job = ?", [job])
     store.execute(
         """UPDATE members SET votes = counts.votes, unusable = counts.unusable FROM (
-               SELECT worker, count(*) AS votes, sum(label < 0) AS unusable FROM votes
+               SELECT worker, count(*) AS votes, sum(labels IS NULL) AS unusable FROM votes
                WHERE job = ?1 AND task < (SELECT n_tasks FROM jobs WHERE id = ?1) GROUP BY worker
            ) AS counts WHERE job = ?1 AND members.worker = counts.worker""",
         [job],

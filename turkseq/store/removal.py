@@ -8,6 +8,7 @@ import msgspec
 
 from turkseq.base.errors import InputError
 from turkseq.jobfile.spec import LOCAL_MEDIA
+from turkseq.questions.moves import Moves
 from turkseq.store.backups import is_behind
 from turkseq.store.editing import supersede
 from turkseq.store.jobs import Job, job_by_id, note_rewrite, reconsider
@@ -131,5 +132,5 @@ def rename_job(store: Store, job: Job, name: str, now: float) -> None:
                 raise InputError(f"there is a job named {name!r} already")
             job = job_by_id(store, job.id)
             spec = msgspec.structs.replace(job.spec, name=name)
-            append_version(store, job, spec, range(len(spec.classes)), now)
+            append_version(store, job, spec, Moves.none(spec.questions), now)
             note_sources(store, name, sources_of(store, job.name))

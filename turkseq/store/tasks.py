@@ -2,13 +2,16 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from turkseq.base.errors import InputError
 from turkseq.jobfile.spec import Item
+from turkseq.questions import Labels, Question
+from turkseq.questions.form import is_complete
 from turkseq.store.jobs import Job, digest
-from turkseq.store.states import REMOVED, Stop
+from turkseq.store.labels import loaded
+from turkseq.store.states import OPEN, REMOVED, Stop
 from turkseq.store.store import Store
 
 # `add` writes tasks beyond this number, and they join the job when it raises the number.
@@ -27,10 +30,15 @@ def item_digest(item: Item) -> str:
     return digest(item.id, item.fields)
 
 
+def state_given(known: Labels | None, questions: Sequence[Question]) -> str:
+    """Of a task that nobody has answered, or that the daemon has yet to judge anew."""
+    return Stop.KNOWN if known and is_complete(questions, known) else OPEN
+
+
 def task_at(store: Store, job: int, task: int) -> Task:
     row = store.execute("SELECT * FROM tasks WHERE job = ? AND task = ?", [job, task]).fetchone()
     prior = row["prior"] and tuple(json.loads(row["prior"]))
-    item = Item(row["id"], json.loads(row["fields"]), prior, row["known"], bool(row["gold"]))
+    item = Item(row["id"], json.loads(row["fields"]), prior, loaded(row["known"]), bool(row["gold"]))
     return Task(task, item, row["digest"], row["correction"], row["state"])
 
 
@@ -79,12 +87,6 @@ def close_task(store: Store, job: int, task: int, reason: Stop) -> None:
 
 def closed_tasks(store: Store, job: int) -> list[tuple[int, str]]:
     sql = "SELECT task, closed FROM tasks INDEXED BY tasks_closed WHERE job = ? AND closed IS NOT NULL"
-    return store.tuples(sql, [job]).fetchall()
-
-
-def known_answers(store: Store, job: int) -> list[tuple[int, int]]:
-    sql = f"""SELECT task, known FROM tasks INDEXED BY tasks_known
-              WHERE job = ?1 AND known IS NOT NULL AND task < {_LOADED}"""
     return store.tuples(sql, [job]).fetchall()
 
 
