@@ -17,6 +17,7 @@ from turkseq.store.hits import outdate
 from turkseq.store.jobs import Job, activate, job_by_id, reconsider, set_limits
 from turkseq.store.labels import loaded, stored
 from turkseq.store.members import recount_votes
+from turkseq.store.predictions import move_predictions
 from turkseq.store.states import OPEN, REMOVED, Stop
 from turkseq.store.store import Store, as_json
 from turkseq.store.tasks import item_digest, state_given
@@ -143,7 +144,7 @@ def _take_votes_out(store: Store, job: Job, condition: str, parameters: Mapping[
 
 
 def _move_labels(store: Store, job: Job, moves: Moves) -> None:
-    """Labels go by the places of questions and options. Predictions were for the old ones, and go."""
+    """Labels go by the places of questions and options."""
     row = _chosen(job, None)
     _define(store, "moved", lambda labels: stored(moves.apply(labels)))
     _define(store, "loses", moves.loses)
@@ -158,6 +159,7 @@ def _move_labels(store: Store, job: Job, moves: Moves) -> None:
         row | {"none": stored((NO_LABEL,) * len(moves.to))},
     )
     store.execute(f"UPDATE tasks SET prior = NULL WHERE {_LOADED} AND prior IS NOT NULL", row)
+    move_predictions(store, job, moves)
     store.execute(
         f"""UPDATE tasks SET known_by = NULL, crowd_state = NULL, state = iif(gold, '{REMOVED}', '{OPEN}'),
                 closed = iif(gold, '{REMOVED}', closed)

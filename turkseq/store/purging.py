@@ -6,7 +6,12 @@ from turkseq.store.store import Store
 LOOK_UP_TABLES = ("tasks_by_id", "tasks_by_digest")
 
 # Each with a column that tells a job's rows apart. `tasks` goes last, since it shows what is left to do.
-_BY_TASK = {"votes": "position", **dict.fromkeys(LOOK_UP_TABLES, "key"), "tasks": "task"}
+_BY_TASK = {
+    "votes": "position",
+    "predictions": "rowid",
+    **dict.fromkeys(LOOK_UP_TABLES, "key"),
+    "tasks": "task",
+}
 _BY_JOB = (
     *("bonuses", "submissions", "studies", "ledger", "answers", "hits", "superseded_votes"),
     *("entrants", "members", "audits", "beliefs", "versions"),

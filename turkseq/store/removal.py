@@ -15,6 +15,7 @@ from turkseq.store.jobs import Job, job_by_id, note_rewrite, reconsider
 from turkseq.store.ledger import fees_paid
 from turkseq.store.loading import note_sources, sources_of
 from turkseq.store.members import plain_name
+from turkseq.store.predictions import erase_predictions
 from turkseq.store.prolific import is_settled
 from turkseq.store.purging import purge_unpublished
 from turkseq.store.states import REMOVED
@@ -31,7 +32,7 @@ class Person(NamedTuple):
 
 
 def remove_tasks(store: Store, job: Job, tasks: Collection[int]) -> None:
-    """Their content, votes and comments go. What they cost stays, under their ids."""
+    """Their content, votes, predictions and comments go. What they cost stays, under their ids."""
     rows = [(job.id, task) for task in tasks]
     with store.reshaping(), store.transaction():
         supersede(store, job_by_id(store, job.id), tasks)
@@ -42,6 +43,7 @@ def remove_tasks(store: Store, job: Job, tasks: Collection[int]) -> None:
                     closed = '{REMOVED}', state = '{REMOVED}' WHERE job = ? AND task = ?""",
             rows,
         )
+        erase_predictions(store, job_by_id(store, job.id), tasks)
         store.execute("UPDATE jobs SET revision = revision + 1 WHERE id = ?", [job.id])
 
 
