@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from turkseq.base.predictors import LEARNER, Predictions
 from turkseq.questions.moves import Moves
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store, as_json
@@ -20,8 +21,6 @@ BLOCK = 256  # tasks; the store's format fixes it
 DECIMALS = 6
 
 Rows = NDArray[np.float64]
-# For each question, by the model's name: (tasks, width), with a row of NaN where the model says nothing.
-Predictions = list[dict[str, Rows]]
 
 _COLUMNS = "question, model, task, tasks, numbers"
 _WRITE = f"REPLACE INTO predictions (job, revision, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
@@ -61,6 +60,17 @@ def predictions_on(store: Store, job: Job, task: int) -> list[dict[str, Rows]]:
     return [dict(sorted(models.items())) for models in found]
 
 
+def tasks_predicted(store: Store, job: Job, tasks: Collection[int]) -> set[int]:
+    """Those of the tasks that any model speaks of."""
+    return {task for block in _said_of(store, job, tasks) for task in block.tasks.tolist()}
+
+
+def last_predicted(store: Store, job: Job) -> int:
+    """The revision at which a model last spoke. The text learner, which only follows the votes, is none."""
+    sql = "SELECT revision FROM predictions WHERE job = ? AND model != ? ORDER BY revision DESC LIMIT 1"
+    return int(store.value(sql, [job.id, LEARNER]) or 0)
+
+
 def write_predictions(store: Store, job: int, batches: Iterable[Batch]) -> None:
     with store.transaction():
         sql = "UPDATE jobs SET revision = revision + 1 WHERE id = ? RETURNING revision"
@@ -81,10 +91,7 @@ def stage_predictions(store: Store, job: Job, batches: Iterable[Batch]) -> list[
 
 def erase_predictions(store: Store, job: Job, tasks: Collection[int], model: str | None = None) -> None:
     """What this model, or any, said of these tasks."""
-    chosen = np.fromiter(tasks, np.int64)
-    firsts = ",".join(map(str, np.unique(chosen // BLOCK * BLOCK)))
-    blocks = _blocks(store, job, f"task IN ({firsts})")
-    said = (block.take(np.isin(block.tasks, chosen)) for _, block in blocks if model in (None, block.model))
+    said = [batch for batch in _said_of(store, job, tasks) if model in (None, batch.model)]
     write_predictions(store, job.id, [batch._replace(rows=batch.rows * np.nan) for batch in said])
 
 
@@ -113,6 +120,13 @@ def _blocks(store: Store, job: Job, condition: str) -> list[tuple[int, Batch]]:
         (first, Batch(question, model, *_decoded(tasks, numbers)))
         for question, model, first, tasks, numbers in store.tuples(sql, [job.id, job.n_tasks])
     ]
+
+
+def _said_of(store: Store, job: Job, tasks: Collection[int]) -> list[Batch]:
+    chosen = np.fromiter(tasks, np.int64)
+    firsts = ",".join(map(str, np.unique(chosen // BLOCK * BLOCK)))
+    blocks = _blocks(store, job, f"task IN ({firsts})")
+    return [block.take(np.isin(block.tasks, chosen)) for _, block in blocks]
 
 
 def _decoded(tasks: str, numbers: str) -> tuple[NDArray[np.int64], Rows]:
@@ -162,6 +176,6 @@ def _with_others(store: Store, job: int, first: int, part: Batch) -> Batch:
 
 
 def _row(job: int, revision: int, first: int, block: Batch) -> tuple[object, ...]:
-    question, model, tasks, rows = block.take(np.isfinite(block.rows).all(axis=1))
+    question, model, tasks, rows = block.take(np.flatnonzero(np.isfinite(block.rows).all(axis=1)))
     numbers = as_json(rows.round(DECIMALS).ravel().tolist())
     return job, revision, question, model, first, as_json(tasks.tolist()), numbers
