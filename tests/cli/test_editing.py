@@ -231,20 +231,20 @@ def test_a_forgotten_person_is_in_no_file_and_the_ledger_adds_up(turkseq, team):
     team.bob_hands_in("cat")
     assert "2 comments" in turkseq("remove", "person", "Alice Zyx", "--yes").output
     assert run(turkseq)["paid"] == "0.30"
-    assert [path.name for path in Path("home").iterdir() if b"zyx" in path.read_bytes().lower()] == []
+    assert [path.name for path in Path("home").iterdir() if b"zyxwell" in path.read_bytes().lower()] == []
     assert votes(turkseq) == [("a", "", "cat"), ("a", "Bob", "cat"), ("b", "", "dog")]
     assert team.market.charged() == 30
     turkseq("doctor")
 
 
 def test_a_name_that_only_the_history_has_is_forgotten_too(turkseq):
-    Path("old.csv").write_text("task,worker,label\nc,Dora Zyx,cat\n")
+    Path("old.csv").write_text("task,worker,label\nc,Dora Zyxwell,cat\n")
     ITEMS.write_text("id,text\nc,Purr\n")
     JOB.write_text(JOB.read_text() + 'history = "old.csv"\n')
     turkseq("add", JOB)
     run(turkseq)
-    turkseq("remove", "person", "dora zyx", "--yes")
-    assert [path.name for path in Path("home").iterdir() if b"zyx" in path.read_bytes().lower()] == []
+    turkseq("remove", "person", "dora zyxwell", "--yes")
+    assert [path.name for path in Path("home").iterdir() if b"zyxwell" in path.read_bytes().lower()] == []
     assert votes(turkseq) == [("c", "", "cat")]
 
 

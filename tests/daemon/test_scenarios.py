@@ -140,7 +140,7 @@ def test_a_deleted_hit_and_an_empty_answer_hold_up_nothing(world):
     for hit in posted[:2] + posted[3:]:
         answer(world, "AONE", hit, {} if hit is posted[4] else None)
     assert world.step() == []
-    assert world.store.value("SELECT count(*) FROM votes WHERE label >= 0") == 18
+    assert world.store.value("SELECT count(*) FROM votes WHERE labels NOTNULL") == 18
     world.crowds[0].habits = EAGER
     world.run()
     assert f"HIT {posted[2].id} was deleted" in problems(world)

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 
+from tests.simulation.forms import said_in
 from tests.simulation.plot import COST, FAILS_THE_QUIZ
-from turkseq.questions.form import in_words
 from turkseq.replay.crowd import worker_id
 from turkseq.store.backups import is_copy
 from turkseq.store.hits import hit_with_id
@@ -45,7 +45,7 @@ class Audit:
         self.edits = Counter()  # by job
         self.asked_again = Counter()  # by job: the edits that set votes aside
         self.set_aside = set()  # the jobs in which a person's votes have been
-        self.lost_a_qualification = False
+        self.lost_a_qualification = self.dropped_a_question = False
 
     # What the daemon cannot be blamed for
 
@@ -159,9 +159,8 @@ class Audit:
             assert (row["item"], row["worker_id"]) == (items[a.hit], a.worker), f"misfiled answer: {a}"
             # A correction may have gone with its HIT, and the names of classes with a restore.
             if row["raw"] and not (deleted and self._plot.side_channel) and row["version"]:
-                given = re.search(r">(cat|dog|fish)\b", a.answer)
-                label = row["labels"] and in_words(job.spec.questions, loaded(row["labels"]))
-                assert (stem(label), row["raw"]) == (given and given[1], a.answer), f"misfiled answer: {a}"
+                assert row["raw"] == a.answer, f"misfiled answer: {a}"
+                self._check_labels(job, loaded(row["labels"]), a)
             payment = "paid" if a.status == "Approved" else "rejected"
             assert row["payment"] == payment or deleted, f"misbooked payment: {a}"
         standing = [row for row in stored.values() if not row["superseded"]]
@@ -172,6 +171,18 @@ class Audit:
             [job.id],
         )
         assert sorted(votes) == [(*pair, first[pair]) for pair in sorted(first)], "votes differ from answers"
+
+    def _check_labels(self, job, labels, assignment):
+        questions = job.spec.questions
+        stored = {
+            q.name: q.text(label) for q, label in zip(questions, labels or (), strict=False) if label >= 0
+        }
+        said = said_in(assignment.answer) if "cannot tell" not in assignment.answer else {}
+        for answer in (stored, said):
+            answer["label"] = stem(answer.get("label"))
+            if self.dropped_a_question:  # so that earlier answers to it are gone
+                answer.pop("size", None)
+        assert stored == said, f"misfiled answer: {assignment}"
 
     def _check_ledger(self, job, hits, work):
         costs = {a.id: COST[a.reward] for a in work}
@@ -209,7 +220,7 @@ class Audit:
     def _check_progress(self, job, work):
         tasks = self._store.execute(
             """SELECT id, state,
-                   (SELECT count(*) FROM votes WHERE (job, task) = (t.job, t.task) AND labels NOTNULL) AS votes,
+                   (SELECT count(labels) FROM votes WHERE (job, task) = (t.job, t.task)) AS votes,
                    (SELECT slots - answered FROM hits WHERE (job, task) = (t.job, t.task) ORDER BY id DESC)
                    AS unfilled
                FROM tasks t WHERE job = ?""",

@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass, field, replace
 
 from tests.daemon.crowds import spec
+from tests.simulation.forms import with_more_questions
 from turkseq.base.settings import Settings
 from turkseq.jobfile.spec import JobSpec, QuizItem
 from turkseq.market.faults import Faults
@@ -124,4 +125,5 @@ def _draw_job(rng: random.Random, name: str) -> tuple[JobSpec, int]:
     budget = labels * (COST[reward] + (reward == 7)) + rng.randrange(COST[reward])
     if rng.random() < 0.2:
         strategy["quiz"] = QUIZ
-    return spec(name=name, reward=reward, budget=budget, wait_days=1000, **strategy), n_tasks
+    job = spec(name=name, reward=reward, budget=budget, wait_days=1000, **strategy)
+    return with_more_questions(job) if rng.random() < 0.2 else job, n_tasks

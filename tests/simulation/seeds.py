@@ -42,6 +42,9 @@ def run_seed(seed):
             "crashes": events["crash"],
             "restores": events["restore"],
             "changes of settings": events["other settings"] + events["change_settings"],
+            "jobs with every kind of question": sum(
+                len(job.questions) > 1 for job, _ in simulation.plot.jobs
+            ),
             "quizzes": events["quiz"],
             "corrections": events["correct_an_answer"],
             "edits": sum(events[edit] for edit in EDITS),

@@ -19,6 +19,7 @@ from botocore.exceptions import ReadTimeoutError
 
 from tests.daemon.crowds import record
 from tests.simulation.audit import Audit, stem
+from tests.simulation.forms import items_for, with_more_answers
 from tests.simulation.plot import BY_HAND, COST, FAILS_THE_QUIZ, WORKERS, Plot, draw_plot, other_shell
 from turkseq.base import database
 from turkseq.base.clock import DAY, HOUR
@@ -32,7 +33,7 @@ from turkseq.mturk.errors import Unavailable
 from turkseq.mturk.gateway import Gateway
 from turkseq.mturk.question import read_description
 from turkseq.replay.crowd import Habit, worker_id
-from turkseq.replay.world import World, numbered_items
+from turkseq.replay.world import World
 from turkseq.store import jobs
 from turkseq.store.backups import mark_as_copy
 from turkseq.store.binding import bound_marketplace
@@ -228,7 +229,7 @@ class Simulation(World):
         known = {job.tag for job in jobs.all_jobs(self.store)} | jobs.removed_tags(self.store)
         for spec, n_tasks in self.plot.jobs:
             if self._tags.get(spec.name) not in known:
-                add_job(self.store, spec, numbered_items(n_tasks), self.clock())
+                add_job(self.store, spec, items_for(spec, n_tasks), self.clock())
 
     def _run_to_the_end(self):
         quiet = 0
@@ -322,7 +323,8 @@ class Simulation(World):
             spec, n_tasks = self._unloaded.pop(0)
             votes = record(n_tasks, np.linspace(0.6, 0.95, WORKERS), self.plot.seed)
             votes.label[np.random.default_rng(self.plot.seed).random(len(votes)) < 0.03] = -1
-            job = self.add(spec, votes, self.plot.habits)
+            votes, answers = with_more_answers(votes, self.plot.seed) if spec.questions[1:] else (votes, None)
+            job = self.add(spec, votes, self.plot.habits, items_for(spec, n_tasks), answers)
             self._tags[spec.name] = job.tag
             self.books.budget_set(job)
 

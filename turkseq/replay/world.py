@@ -22,6 +22,9 @@ from turkseq.mturk.client import make_client
 from turkseq.mturk.fees import fees_of
 from turkseq.mturk.gateway import Gateway
 from turkseq.mturk.question import PROBLEM_FIELD
+from turkseq.questions import Labels
+from turkseq.questions.form import form_fields
+from turkseq.questions.question import Fields
 from turkseq.replay.crowd import Crowd, Habit
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.loading import add_job
@@ -88,8 +91,12 @@ class World:
         record: Votes,
         habits: Sequence[Habit] | None = None,
         items: Sequence[Item] | None = None,
+        answers: Sequence[Labels] | None = None,
     ) -> Job:
-        """Load a job, and a crowd that answers it from `record`. A label of -1 there is "cannot tell"."""
+        """Load a job, and a crowd that answers it from `record`.
+
+        A label there is a place among `answers`, or without them the one question's own. -1 is "cannot tell".
+        """
         job = add_job(self.store, spec, items or numbered_items(record.n_tasks), self.clock())
         tasks = {task_at(self.store, job.id, task).digest: task for task in range(job.n_tasks)}
 
@@ -97,10 +104,12 @@ class World:
             annotation = Annotation.parse(text)
             return tasks.get(annotation.task_digest) if annotation.tag == job.tag else None
 
-        forms = [*({spec.answer_field: [name]} for name in spec.classes), {PROBLEM_FIELD: ["cannot tell"]}]
-        self.crowds.append(
-            Crowd(self.market, self.clock, record, task_of, forms.__getitem__, habits, self._seed)
-        )
+        def form_for(label: int) -> Fields:
+            if label < 0:
+                return {PROBLEM_FIELD: ["cannot tell"]}
+            return form_fields(spec.questions, answers[label] if answers else (label,))
+
+        self.crowds.append(Crowd(self.market, self.clock, record, task_of, form_for, habits, self._seed))
         return job
 
     def job(self, job: Job) -> Job:
