@@ -28,11 +28,13 @@ def job(turkseq, monkeypatch):
 @pytest.fixture
 def team(turkseq):
     """Alice has answered both items, and Bob holds item a."""
-    ids = {name: report(turkseq, "market", "invite", name)["worker"] for name in ("Alice Zyx", "Bob", "Cleo")}
+    ids = {
+        name: report(turkseq, "market", "invite", name)["worker"] for name in ("Alice Zyxwell", "Bob", "Cleo")
+    }
     turkseq("run", "--once")
     with local_market() as market:
         made = Team(market, ids)
-        made.answer("Alice Zyx", {"Meow": "cat", "Woof": "dog"}, comment="Says Alice Zyx")
+        made.answer("Alice Zyxwell", {"Meow": "cat", "Woof": "dog"}, comment="Says Alice Zyxwell")
         made.held = market.accept(ids["Bob"], made.offers("Bob")["Meow"][0])
         turkseq("run", "--once")
         yield made
@@ -103,7 +105,7 @@ def test_work_in_hand_is_read_and_paid_as_offered_and_nobody_is_asked_twice(turk
     turkseq("add", JOB, "--yes")
     team.bob_hands_in("cat")
     run(turkseq)
-    assert team.offers("Alice Zyx") == {}
+    assert team.offers("Alice Zyxwell") == {}
     assert team.offers("Bob")["Woof"][1].classes == ("fox", "dog", "feline")
     team.answer("Bob", {"Woof": "fox"})
     status = run(turkseq)
@@ -124,7 +126,7 @@ def test_asking_again_sets_the_votes_on_a_corrected_item_aside_even_those_in_han
     team.bob_hands_in("cat")
     run(turkseq)
     assert votes(turkseq) == [("b", "Ali", "dog")]
-    team.answer("Alice Zyx", {"Bark": "dog"})
+    team.answer("Alice Zyxwell", {"Bark": "dog"})
     team.answer("Bob", {"Bark": "dog", "Woof": "dog"})
     assert (run(turkseq)["paid"], team.market.charged()) == ("0.60", 60)
     assert [(row["label"], row["n_labels"]) for row in exported(turkseq)] == [("dog", "2")] * 2
@@ -214,22 +216,22 @@ def test_a_removed_item_is_gone_and_its_work_is_paid(turkseq, team):
 
 def test_a_persons_votes_are_set_aside_and_put_back(turkseq, team):
     before = exported(turkseq)
-    turkseq("remove", "votes", "pets", "alice zyx", "--yes")
+    turkseq("remove", "votes", "pets", "alice zyxwell", "--yes")
     assert (votes(turkseq), [row["label"] for row in exported(turkseq)]) == ([], ["", ""])
     assert exported(turkseq, "--payments")[0]["earned"] == "0.2"
     ITEMS.write_text(ITEMS.read_text() + "c,Purr,web\n")
     turkseq("add", JOB)
     run(turkseq)
-    assert team.offers("Alice Zyx") == {}
-    turkseq("remove", "votes", "pets", "Alice Zyx", "--undo")
+    assert team.offers("Alice Zyxwell") == {}
+    turkseq("remove", "votes", "pets", "Alice Zyxwell", "--undo")
     run(turkseq)
     assert [row["label"] for row in exported(turkseq)][:2] == [row["label"] for row in before]
-    assert set(team.offers("Alice Zyx")) == {"Purr"}
+    assert set(team.offers("Alice Zyxwell")) == {"Purr"}
 
 
 def test_a_forgotten_person_is_in_no_file_and_the_ledger_adds_up(turkseq, team):
     team.bob_hands_in("cat")
-    assert "2 comments" in turkseq("remove", "person", "Alice Zyx", "--yes").output
+    assert "2 comments" in turkseq("remove", "person", "Alice Zyxwell", "--yes").output
     assert run(turkseq)["paid"] == "0.30"
     assert [path.name for path in Path("home").iterdir() if b"zyxwell" in path.read_bytes().lower()] == []
     assert votes(turkseq) == [("a", "", "cat"), ("a", "Bob", "cat"), ("b", "", "dog")]
@@ -259,7 +261,7 @@ def test_a_removed_job_leaves_only_its_money_and_its_name_can_be_used_again(turk
     assert filled <= {"meta", "removed_jobs", "worker_names", "problems", "sqlite_sequence"}
     assert [(book["job"], book["paid"]) for book in report(turkseq, "ledger")] == [("pets", "0.30")]
     turkseq("add", JOB)
-    assert (run(turkseq)["labels"], set(team.offers("Alice Zyx"))) == (0, {"Meow", "Woof"})
+    assert (run(turkseq)["labels"], set(team.offers("Alice Zyxwell"))) == (0, {"Meow", "Woof"})
     assert report(turkseq, "status")["problems"] == []
     turkseq("doctor")
 
