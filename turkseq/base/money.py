@@ -1,9 +1,11 @@
-"""Money is integer cents everywhere except where people read or type it."""
+"""Money is integer cents except where people read or type it. A call to a model is priced in millionths."""
 
 import re
 from decimal import Decimal
 
 from turkseq.base.errors import InputError
+
+MILLIONTHS_IN_A_CENT = 10_000
 
 _AMOUNT = re.compile(r"(?=\.?[0-9])([0-9]{0,9})(?:\.([0-9]{0,2})0*)?")
 
@@ -26,3 +28,8 @@ def format_cents(cents: int) -> str:
 def as_amount(cents: int) -> Decimal:
     """For results, where it prints as `format_cents` does."""
     return Decimal(format_cents(cents))
+
+
+def cents_for(millionths: int) -> int:
+    """Rounded up."""
+    return -(-millionths // MILLIONTHS_IN_A_CENT)

@@ -142,7 +142,7 @@ def _choice(*choices: str) -> _Parser:
     return parse
 
 
-def _url(text: str, where: str) -> str:
+def plain_url(text: str, where: str) -> str:
     try:
         parts = urlsplit(text)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -156,7 +156,7 @@ def _url(text: str, where: str) -> str:
 
 def _marketplace(text: str, where: str) -> str:
     if "://" in text:
-        return _url(text, where)
+        return plain_url(text, where)
     if text.lower() not in (*AMAZON, "local"):
         raise InputError(f"{where}: {text!r} is not sandbox, production, local or an http(s):// URL")
     return text.lower()
@@ -172,11 +172,11 @@ _PARSERS: dict[str, _Parser] = {
     "max_open_slots": _number(int, 1, 1_000_000),
     "host": _as_written,
     "port": _number(int, 0, 65535),
-    "public_url": _url,
+    "public_url": plain_url,
     "market_key_id": _credential,
     "market_secret": _credential,
     "metrics_port": _number(int, 0, 65535),
     "log_level": _choice("debug", "info", "warning", "error"),
     "prolific_token": _credential,
-    "prolific_url": _url,
+    "prolific_url": plain_url,
 }
