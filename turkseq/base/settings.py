@@ -36,6 +36,8 @@ class Settings:
     public_url: str | None = None
     market_key_id: str | None = None
     market_secret: str | None = field(default=None, repr=False)
+    console_port: int = 8760
+    expert_url: str | None = None  # of a proxy in front of the console
     metrics_port: int | None = None
     log_level: str = "info"
     prolific_token: str | None = field(default=None, repr=False)
@@ -154,6 +156,14 @@ def plain_url(text: str, where: str) -> str:
     return parts.geturl().rstrip("/")
 
 
+def _origin(text: str, where: str) -> str:
+    """As a browser would write it."""
+    parts = urlsplit(_url(text, where).lower())
+    if parts.path:
+        raise InputError(f"{where} cannot have a path: give it a host name or port of its own")
+    return parts.geturl().removesuffix(":443" if parts.scheme == "https" else ":80")
+
+
 def _marketplace(text: str, where: str) -> str:
     if "://" in text:
         return plain_url(text, where)
@@ -175,6 +185,8 @@ _PARSERS: dict[str, _Parser] = {
     "public_url": plain_url,
     "market_key_id": _credential,
     "market_secret": _credential,
+    "console_port": _number(int, 0, 65535),
+    "expert_url": _origin,
     "metrics_port": _number(int, 0, 65535),
     "log_level": _choice("debug", "info", "warning", "error"),
     "prolific_token": _credential,

@@ -15,7 +15,7 @@ from turkseq.daemon.logs import configure_logs
 
 _SECTIONS = {
     "Start": ("demo", "init", "add", "forecast", "run"),
-    "Watch": ("status", "workers", "explain", "ledger"),
+    "Watch": ("console", "status", "workers", "explain", "ledger"),
     "Change a job": ("budget", "pause", "resume", "stop", "admit", "rename", "remove"),
     "Get results": ("export", "review", "audit", "report"),
     "Find people": ("market", "prolific"),

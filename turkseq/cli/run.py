@@ -8,7 +8,6 @@ from turkseq.base.settings import Settings
 from turkseq.cli._options import home_option, settings_from
 from turkseq.cli._output import json_option, print_json, print_line, print_records
 from turkseq.cli.status import show_jobs
-from turkseq.daemon.logs import configure_logs
 
 
 @click.command("run")
@@ -19,6 +18,7 @@ from turkseq.daemon.logs import configure_logs
 @click.option("--poll-seconds", metavar="N", help="The time between cycles.")
 @click.option("--host", metavar="H", help="Where the local market's worker site listens.")
 @click.option("--port", metavar="P", help="The worker site's port.")
+@click.option("--console-port", metavar="P", help="The console's port, on 127.0.0.1. Default: 8760.")
 @home_option
 @json_option
 def command(
@@ -26,11 +26,14 @@ def command(
 ) -> None:
     """Run the daemon: collect answers, pay for them, and post what is worth posting.
 
+    It also serves the console, to which `turkseq console` prints your link.
+
     \b
     Example:
       turkseq run --marketplace local
     """
-    from turkseq.operations.running import run, run_once
+    from turkseq.console.process import serving_console
+    from turkseq.operations.running import run, run_once, start_logs
 
     if once and until_done:
         raise InputError("choose one of --once and --until-done")
@@ -38,10 +41,10 @@ def command(
     if dry_run:
         _show_dry_run(settings, as_json)
         return
-    configure_logs(settings.log_level, settings.market_secret, settings.prolific_token)
+    start_logs(settings)
     # A request gives up the GIL at each query, and by default waits 5 ms to get it back from a cycle.
     sys.setswitchinterval(0.0005)
-    report = run_once(settings) if once else run(settings, until_done=until_done)
+    report = run_once(settings) if once else run(settings, serving_console(settings), until_done=until_done)
     if once or until_done:
         print_json(report) if as_json else show_jobs(report.jobs)
 

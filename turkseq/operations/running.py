@@ -4,12 +4,14 @@ import atexit
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Self
 
 from turkseq.base.errors import TurkseqError
 from turkseq.base.settings import Settings
+from turkseq.daemon.context import log as log
 from turkseq.daemon.cycle import Daemon, greet
+from turkseq.daemon.logs import configure_logs
 from turkseq.daemon.metrics import serving_metrics
 from turkseq.daemon.preview import PlannedOrder, preview
 from turkseq.daemon.service import Service
@@ -18,6 +20,10 @@ from turkseq.operations.wiring import connected
 from turkseq.store.lock import daemon_lock
 from turkseq.store.overview import Overview
 from turkseq.store.store import Store
+
+
+def start_logs(settings: Settings) -> None:
+    configure_logs(settings.log_level, settings.market_secret, settings.prolific_token)
 
 
 def dry_run(settings: Settings) -> list[PlannedOrder]:
@@ -34,9 +40,12 @@ def run_once(settings: Settings) -> Overview:
         return status_in(settings, service.daemon.ctx.store, running=False)
 
 
-def run(settings: Settings, *, until_done: bool = False) -> Overview:
-    """Until a signal comes or, with `until_done`, every job has ended."""
-    with _started(settings, serve=True) as service:
+def run(settings: Settings, beside: AbstractContextManager[None], *, until_done: bool = False) -> Overview:
+    """Until a signal comes or, with `until_done`, every job has ended.
+
+    `beside` is entered once the daemon has its lock and its ports.
+    """
+    with _started(settings, serve=True) as service, beside:
         service.run(until_done=until_done)
         return status_in(settings, service.daemon.ctx.store, running=False)
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,11 @@ def bound_settings(*, strict: bool = False, **flags: object) -> Settings:
     binding = _binding_in(Settings(**given).home)
     refuse_other_terms(binding, {name: value for name, value in given.items() if strict or flags.get(name)})
     return Settings(**given | binding)
+
+
+def bound_now(settings: Settings) -> Settings:
+    """For a process that may have started before the state folder was bound."""
+    return replace(settings, **_binding_in(settings.home))
 
 
 def _binding_in(home: Path) -> dict[str, Any]:
