@@ -71,8 +71,8 @@ def test_known_answers_are_kept_whatever_the_votes_say(model):
 def test_a_prior_breaks_a_tie(model):
     votes = Votes(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), np.array([0, 1, 1, 0]), 2, 2, 2)
     priors = np.array([[0.1, 0.9], [0.1, 0.9]])
-    assert fit(votes, model, priors=priors).posterior.argmax(axis=1).tolist() == [1, 1]
-    assert fit(votes, model, priors=1 - priors).posterior.argmax(axis=1).tolist() == [0, 0]
+    assert fit(votes, model, predictions={"m": priors}).posterior.argmax(axis=1).tolist() == [1, 1]
+    assert fit(votes, model, predictions={"m": 1 - priors}).posterior.argmax(axis=1).tolist() == [0, 0]
 
 
 @pytest.mark.parametrize("model", ["default", "one-coin", "dawid-skene"])
@@ -88,8 +88,8 @@ def test_a_good_classifier_helps_and_a_useless_one_does_no_harm():
     noise = rng.integers(3, size=600)
     good = np.where(rng.random(600) < 0.85, truth, noise)
     alone, helped, misled = (
-        score(fit(votes, priors=priors).posterior, truth)
-        for priors in (None, np.eye(3)[good], np.eye(3)[noise])
+        score(fit(votes, predictions=predictions).posterior, truth)
+        for predictions in (None, {"m": np.eye(3)[good]}, {"m": np.eye(3)[noise]})
     )
     assert helped.accuracy > max(alone.accuracy + 0.1, np.mean(good == truth))
     assert misled.accuracy > alone.accuracy - 0.025

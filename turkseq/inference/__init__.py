@@ -14,6 +14,8 @@ from turkseq.inference import dawid_skene, default, difficulty, majority, one_co
 from turkseq.inference.beliefs import Beliefs
 from turkseq.inference.confusion import Confusion
 from turkseq.inference.evidence import Evidence, Records
+from turkseq.inference.layer.classes import predict_classes
+from turkseq.inference.predictions import Predictions, covered
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
 __all__ = ["Beliefs", "Votes", "fit", "too_large"]
@@ -50,11 +52,11 @@ def fit(
     votes: Votes,
     model: str | Strategy = "default",
     known: IntArray | None = None,
-    priors: FloatArray | None = None,
+    predictions: Predictions | FloatArray | None = None,
     records: Records | None = None,
     start: Beliefs | None = None,
 ) -> Beliefs:
-    """`known` holds a class per task, or -1. `priors` holds a row per task, NaN where there is none.
+    """`known` holds a class per task, or -1. `predictions` holds each model's probabilities.
 
     With a model's name the order of the votes means nothing. With the strategy that bought them it is taken
     as the order of time, so that old evidence can fade and a worker can be seen to turn bad.
@@ -69,9 +71,11 @@ def fit(
         sure = Confusion.even(np.ones((1, 1)), np.zeros((1, 1)), 1)
         return Beliefs(np.ones((votes.n_tasks, 1)), np.ones(1), sure, np.zeros(votes.n_workers))
     known = np.full(votes.n_tasks, UNKNOWN) if known is None else known
-    if priors is not None and np.isnan(priors[:, 0]).all():
-        priors = None
-    evidence = Evidence(
-        votes, known, priors, records, strategy is not None, strategy.half_life if strategy else None
-    )
+    if isinstance(predictions, np.ndarray):
+        predictions = {"classifier": predictions}
+    in_order, predicted = strategy is not None, None
+    if predictions and covered(predictions, votes.n_tasks).any():
+        predicted = predict_classes(predictions, votes, known, in_order)
+    prior, half_life = predicted.prior if predicted else None, strategy.half_life if strategy else None
+    evidence = Evidence(votes, known, prior, records, in_order, half_life)
     return _FITS[name](evidence, start)

@@ -34,7 +34,7 @@ def fit(evidence: Evidence, start: Beliefs | None) -> Beliefs:
             held_out, crowd = _fit_pooled(turns.split(evidence, turned))
     evidence, base = held_out.evidence, held_out.fit
 
-    scores = (held_out.scores + plain.scores(evidence, base)) / 2
+    scores = (held_out.scores + plain.scores(evidence)) / 2
     subtype_weight = state.subtype_weight if state else _try_subtypes(evidence)
     if subtype_weight > 0:
         detailed = subtypes.by_class(softmax(HeldOut(evidence, subtypes.fit(evidence, base)).scores))

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from turkseq.inference.cells import Cells
-from turkseq.inference.numerics import deviation, log, normalised, softmax
+from turkseq.inference.numerics import deviation, log, normalised, row_max, softmax
+from turkseq.inference.predictions import answered
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
 
 Records = tuple[FloatArray, IntArray]  # per worker: skill in earlier jobs (0 chance, 1 perfect), and votes
@@ -16,6 +17,7 @@ PRIOR_STRENGTH = 8.0  # every prior of the default model is worth this many obse
 
 _FULL_RECORD = 40  # votes in earlier jobs, which asked other questions, that are worth one such prior
 _SAMPLE_SIZE = 120_000  # votes x classes
+_VOUCHING = 1.5  # models can check a vote where they make some class this much likelier than usual
 _LEAST_PRIOR = 0.01  # no class is ruled out before the votes are weighed
 
 
@@ -25,7 +27,7 @@ class Evidence:
 
     votes: Votes
     known: IntArray  # a class per task, or UNKNOWN
-    priors: FloatArray | None = None  # (tasks, classes), NaN where the classifier says nothing
+    prior: FloatArray | None = None  # (tasks, classes): what the models make of each, or NaN
     records: Records | None = None
     in_order: bool = False  # whether the order of the votes is that of time
     half_life: int | None = None
@@ -40,14 +42,26 @@ class Evidence:
 
     @cached_property
     def has_prior(self) -> BoolArray:
-        if self.priors is None:
-            return np.zeros(self.votes.n_tasks, dtype=bool)
-        return ~np.isnan(self.priors[:, 0])
+        return np.zeros(self.votes.n_tasks, dtype=bool) if self.prior is None else answered(self.prior)
+
+    @cached_property
+    def heard(self) -> BoolArray:
+        """The tasks that have a vote or a known answer."""
+        return (self.per_task > 0) | (self.known >= 0)
+
+    @cached_property
+    def lift(self) -> FloatArray:
+        """What the models add to the log of the classes' shares among the tasks that were heard."""
+        if self.prior is None:
+            return np.zeros(self.votes.n_classes)
+        usual = normalised(self.prior[self.heard & self.has_prior].sum(axis=0) + PRIOR_STRENGTH)
+        return np.nan_to_num(log(self.prior / usual))
 
     @cached_property
     def corroborated(self) -> BoolArray:
         """Tasks on which a vote can be checked. A lone vote agrees with itself, which proves nothing."""
-        return (self.per_task + self.has_prior > 1) | (self.known >= 0)
+        vouched = False if self.prior is None else row_max(self.lift) > np.log(_VOUCHING)
+        return (self.per_task + vouched > 1) | (self.known >= 0)
 
     @cached_property
     def freshness(self) -> FloatArray:
@@ -108,8 +122,8 @@ class Evidence:
     def vote_shares(self) -> FloatArray:
         """Where every fit starts: symmetric weights would never leave zero."""
         tally = self.votes.tally() + _LEAST_PRIOR
-        if self.priors is not None:
-            tally += np.nan_to_num(self.priors) / 2
+        if self.prior is not None:
+            tally += np.nan_to_num(self.prior) / 2
         tally[self._sure] = np.eye(self.votes.n_classes)[self.known[self._sure]]
         return normalised(tally)
 
@@ -131,8 +145,8 @@ class Evidence:
         """These tasks alone, thinned evenly if they are many, with their votes sorted by task."""
         tasks = np.flatnonzero(among)
         tasks = tasks[:: 1 + int(self.per_task[tasks].sum()) * self.votes.n_classes // _SAMPLE_SIZE]
-        priors = None if self.priors is None else self.priors[tasks]
-        return replace(self, votes=self.votes.of_tasks(tasks), known=self.known[tasks], priors=priors)
+        prior = None if self.prior is None else self.prior[tasks]
+        return replace(self, votes=self.votes.of_tasks(tasks), known=self.known[tasks], prior=prior)
 
     def sum_of_others(self, rows: FloatArray) -> FloatArray:
         """For each vote of a sample, the sum of the rows of the votes that may be used to predict it.
@@ -148,10 +162,8 @@ class Evidence:
         return np.asarray(running[np.searchsorted(task, task, side="right")] - first - rows)
 
     def log_prior(self, default: FloatArray) -> FloatArray:
-        """The classifier's word where it has one, and `default`, a log, elsewhere."""
-        if self.priors is None:
-            return default
-        return np.where(self.has_prior[:, None], log(np.maximum(self.priors, _LEAST_PRIOR)), default)
+        """The models' word where they have one, and `default`, a log, elsewhere."""
+        return default if self.prior is None else np.where(self.has_prior[:, None], log(self.prior), default)
 
     @cached_property
     def _sure(self) -> IntArray:

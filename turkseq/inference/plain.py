@@ -8,14 +8,14 @@ import numpy as np
 
 from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
 from turkseq.inference.numerics import deviation, log, settled
-from turkseq.inference.pooled import MOST_ITERATIONS, TOLERANCE, Fit
+from turkseq.inference.pooled import MOST_ITERATIONS, TOLERANCE
 from turkseq.inference.votes import FloatArray
 
 
-def scores(evidence: Evidence, pooled: Fit) -> FloatArray:
+def scores(evidence: Evidence) -> FloatArray:
     cells, posterior = evidence.cells, evidence.vote_shares
     # The classes' shares are held fixed, or they would soak up the biases that it cannot express.
-    log_prior = log(evidence.class_sizes + PRIOR_STRENGTH) + pooled.classifier_lift()
+    log_prior = log(evidence.class_sizes + PRIOR_STRENGTH) + evidence.lift
     table = np.zeros((len(cells), evidence.votes.n_classes))
     for _ in range(MOST_ITERATIONS):
         table[np.arange(len(cells)), cells.label] = _weights(evidence, posterior)[cells.worker]

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turkseq.inference.classifier import Classifier
 from turkseq.inference.confusion import Confusion
 from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
 from turkseq.inference.numerics import normalised, settled, softmax
@@ -34,12 +33,6 @@ class Fit:
     counted: FloatArray  # (tasks, states): what each task added to them
     log_prior: FloatArray  # (tasks, states), or (states,) when all share it
     posterior: FloatArray
-
-    def classifier_lift(self) -> FloatArray:
-        """What a classifier adds to the log of the classes' shares."""
-        if self.log_prior.ndim == 1:
-            return np.zeros_like(self.log_prior)
-        return np.asarray(self.log_prior - np.log(np.exp(self.log_prior).mean(axis=0)))
 
 
 class Crowd:
@@ -91,8 +84,7 @@ class Crowd:
 
 def fit(evidence: Evidence, crowd: Crowd, start: FloatArray | None) -> Fit:
     """`start` is a posterior to resume from."""
-    classifier, cells = Classifier(evidence), evidence.cells
-    informed = ((evidence.per_task > 0) | (evidence.known >= 0)).astype(np.float64)
+    cells, informed = evidence.cells, evidence.heard.astype(np.float64)
     posterior = evidence.vote_shares if start is None else start
     opening, most = (_OPENING_ITERATIONS, MOST_ITERATIONS) if start is None else (0, _WARM_ITERATIONS)
     for iteration in range(most):
@@ -103,7 +95,7 @@ def fit(evidence: Evidence, crowd: Crowd, start: FloatArray | None) -> Fit:
         weights += crowd.implied.weights(cells.worker, cells.label)
         totals = met + PRIOR_STRENGTH
         shares = normalised(informed @ posterior + PRIOR_STRENGTH)
-        log_prior = classifier.log_prior(posterior, shares)
+        log_prior = np.log(shares) + evidence.lift
         scores = evidence.score(log_likelihood(evidence, weights, totals))
         scores += log_prior
         posterior, previous = evidence.posterior(scores), posterior

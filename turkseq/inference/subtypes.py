@@ -26,7 +26,7 @@ def fit(evidence: Evidence, pooled: Fit) -> Fit:
     prior = np.repeat(np.where(np.eye(k, dtype=bool), _RIGHT, _WRONG), N_SUBTYPES, axis=1)
     cells = evidence.cells
     informed = (evidence.per_task > 0).astype(np.float64)
-    lift = np.repeat(pooled.classifier_lift(), N_SUBTYPES, axis=-1)
+    lift = np.repeat(evidence.lift, N_SUBTYPES, axis=-1)
     for _ in range(MOST_ITERATIONS):
         counted = posterior
         counts = evidence.count(counted)

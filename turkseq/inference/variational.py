@@ -62,7 +62,7 @@ class MeanField(ABC):
             yield posterior
 
     def bound(self, posterior: FloatArray) -> float:
-        """The lower bound on the votes' log probability, with no classifier. No iteration lowers it."""
+        """The lower bound on the votes' log probability, with no predictions. No iteration lowers it."""
         bound = self.log_evidence(self.evidence.count(posterior))
         shares, share_prior = self._shares(posterior), self.class_prior()
         if shares is None or share_prior is None:

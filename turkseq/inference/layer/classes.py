@@ -1,0 +1,68 @@
+"""Each task's prior over the classes, from all the models' predictions at once.
+
+It is a softmax regression with normal priors, trained on people's votes and known answers. The class is
+hidden, and only the votes' likelihood is raised, so it does not matter which tasks the policy chose to buy.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from turkseq.inference.layer.design import Design, Inputs
+from turkseq.inference.layer.training import Training
+from turkseq.inference.numerics import softmax
+from turkseq.inference.predictions import Predictions, answered, tiers
+from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
+
+_MOST_TASKS = 5000  # to train on
+
+
+class Stage(NamedTuple):
+    """One tier, trained."""
+
+    names: list[str]
+    tasks: IntArray
+    inputs: Inputs
+    design: Design
+    weights: FloatArray
+    before: FloatArray  # (tasks, classes): the prior that the earlier tiers give, or NaN
+
+
+@dataclass(frozen=True)
+class Predicted:
+    prior: FloatArray  # (tasks, classes), NaN where no model speaks. A task's own votes play no part in it
+    predictions: Predictions
+    stages: list[Stage]
+
+    def parts(self, label: IntArray) -> dict[str, FloatArray]:
+        """The log odds that each model adds to each task's label, or NaN where it says nothing."""
+        scores: dict[str, FloatArray] = {}
+        for names, tasks, inputs, design, weights, _ in self.stages:
+            for part in scores.values():
+                part[tasks] = design.scores(inputs.only(None, part[tasks]), weights)
+            for model, name in enumerate(names):
+                scores[name] = np.zeros_like(self.prior)
+                scores[name][tasks] = design.scores(inputs.only(model, scores[name][tasks]), weights)
+        k, every = self.prior.shape[1], np.arange(len(label))
+        odds = {name: (k * part[every, label] - part.sum(axis=1)) / (k - 1) for name, part in scores.items()}
+        return {name: np.where(answered(self.predictions[name]), odds[name], np.nan) for name in odds}
+
+
+def predict_classes(predictions: Predictions, votes: Votes, known: IntArray, in_order: bool) -> Predicted:
+    """If the tasks are `in_order`, a model may be good on one stretch of them and bad on another."""
+    scores = np.zeros((votes.n_tasks, votes.n_classes))
+    prior, stages = np.full_like(scores, np.nan), []
+    is_heard = (votes.per_task() > 0) | (known != UNKNOWN)
+    for names, covered in tiers(predictions):
+        tasks = np.flatnonzero(covered)
+        inputs = Inputs.of([predictions[name][tasks] for name in names], scores[tasks], in_order)
+        rows = np.flatnonzero(is_heard[tasks])
+        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TASKS)).astype(np.int64)]
+        heard = tasks[rows]
+        training = Training(inputs.take(rows), votes.of_tasks(heard), known[heard])
+        stages.append(Stage(names, tasks, inputs, training.design, training.weights, prior[tasks]))
+        scores[tasks] = training.design.scores(inputs, training.weights)
+        scores[heard] -= training.own_effect()
+        prior[tasks] = softmax(scores[tasks])
+    return Predicted(prior, predictions, stages)

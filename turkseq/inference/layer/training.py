@@ -1,0 +1,80 @@
+"""Fits one tier's weights to people's votes."""
+
+import numpy as np
+import scipy  # which loads scipy.optimize, a slow import, on first use
+
+from turkseq.inference.layer.design import Design, Inputs
+from turkseq.inference.layer.people import People
+from turkseq.inference.votes import FloatArray, IntArray, Votes
+
+_REVISIONS = 3  # of the priors' spreads
+_SPREAD_STRENGTH = 1.0  # the weights that a group's first spread is worth
+_MOST_ITERATIONS = 60
+_TOLERANCE = 0.02  # of the gradient, where the curvature is about 1
+
+
+class Training:
+    """Every task given has a vote or a known answer."""
+
+    def __init__(self, inputs: Inputs, votes: Votes, known: IntArray) -> None:
+        self.design = Design(inputs, votes.tally() + (known[:, None] == np.arange(votes.n_classes)))
+        self._inputs, self._people = inputs, People(votes, known)
+        self.weights, self._spread, self._traits = self.design.mean, self.design.spread, self._people.mean
+        if len(known):
+            self._maximise(self._covariance(self._gradients()))
+            for _ in range(_REVISIONS):
+                covariance = self._covariance(self._gradients())
+                self._revise_spread(covariance.diagonal())
+                self._maximise(covariance)
+
+    def own_effect(self) -> FloatArray:
+        """What each task's votes add to its own scores by moving the weights: one Newton step's worth."""
+        gradients = self._gradients()
+        steps = gradients @ self._covariance(gradients)
+        steps /= 1 - np.einsum("tw,tw->t", steps, gradients)[:, None]
+        return self.design.each_scores(self._inputs, steps)
+
+    def _gradients(self) -> FloatArray:
+        fit = self._people.likelihood(self.design.scores(self._inputs, self.weights), self._traits)
+        return self.design.gradients(self._inputs, fit.pull)
+
+    def _covariance(self, gradients: FloatArray) -> FloatArray:
+        """Of the weights. The gradients' outer product stands in for the likelihood's curvature."""
+        return np.asarray(np.linalg.inv(gradients.T @ gradients + np.diag(self._spread**-2.0)))
+
+    def _revise_spread(self, variance: FloatArray) -> None:
+        """MacKay's rule: a group's mean square, counting each weight as far as the votes determine it."""
+        design = self.design
+        squares = np.bincount(design.group, (self.weights - design.mean) ** 2)[design.group]
+        determined = np.bincount(design.group, 1 - variance / self._spread**2)[design.group]
+        squares += _SPREAD_STRENGTH * design.spread**2
+        self._spread = np.sqrt(squares / (determined + _SPREAD_STRENGTH))
+
+    def _maximise(self, covariance: FloatArray) -> None:
+        """Goes to the posterior's mode, in steps measured by its rough uncertainty."""
+        design, people, n_weights = self.design, self._people, len(self.weights)
+        weight_unit = np.linalg.cholesky(covariance)
+        trait_unit = (people.information + people.spread**-2.0) ** -0.5
+
+        def after(step: FloatArray) -> tuple[FloatArray, FloatArray]:
+            return self.weights + weight_unit @ step[:n_weights], self._traits + trait_unit * step[n_weights:]
+
+        def loss(step: FloatArray) -> tuple[float, FloatArray]:
+            weights, traits = after(step)
+            fit = people.likelihood(design.scores(self._inputs, weights), traits)
+            odd_weights = (weights - design.mean) / self._spread
+            odd_traits = (traits - people.mean) / people.spread
+            in_weights = odd_weights / self._spread - design.gradient(self._inputs, fit.pull)
+            in_traits = odd_traits / people.spread - fit.gradient
+            total = (odd_weights @ odd_weights + odd_traits @ odd_traits) / 2 - fit.log
+            return total, np.append(in_weights @ weight_unit, in_traits * trait_unit)
+
+        start = np.zeros(n_weights + len(self._traits))
+        best = scipy.optimize.minimize(
+            loss,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": _MOST_ITERATIONS, "gtol": _TOLERANCE},
+        )
+        self.weights, self._traits = after(best.x)

@@ -1,0 +1,48 @@
+"""What models say about one question's tasks. People define the label, and models predict it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from turkseq.inference.votes import BoolArray, FloatArray
+
+Predictions = Mapping[str, FloatArray]  # by the model's name: (tasks, width), NaN where it says nothing
+
+_SAME_REACH = 0.8  # of the tasks that the widest model of a tier covers
+
+
+class Tier(NamedTuple):
+    """Models that cover about as many tasks as each other."""
+
+    names: list[str]
+    covered: BoolArray
+
+
+def covered(predictions: Predictions | None, n_tasks: int) -> BoolArray:
+    """The tasks that have a prediction."""
+    some = np.zeros(n_tasks, dtype=bool)
+    for rows in (predictions or {}).values():
+        some |= answered(rows)
+    return some
+
+
+def answered(rows: FloatArray) -> BoolArray:
+    """The tasks that one model speaks for."""
+    return ~np.isnan(rows[:, 0])
+
+
+def tiers(predictions: Predictions) -> list[Tier]:
+    """The widest first. Each tier is judged on top of those before it, and they without it.
+
+    So a model that was shown only the doubtful tasks is judged on such tasks alone, and the models that saw
+    everything are still judged on every vote.
+    """
+    reach = {name: int(answered(rows).sum()) for name, rows in sorted(predictions.items())}
+    groups: list[list[str]] = []
+    for name in sorted(filter(reach.get, reach), key=lambda name: -reach[name]):
+        if groups and reach[name] >= _SAME_REACH * reach[groups[-1][0]]:
+            groups[-1].append(name)
+        else:
+            groups.append([name])
+    return [Tier(names, np.any([answered(predictions[name]) for name in names], axis=0)) for names in groups]
