@@ -20,6 +20,7 @@ from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes, fit
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import Situation, Steering
+from turkseq.questions.choice import one_choice
 
 NEEDS_CORPUS = False
 
@@ -88,13 +89,13 @@ def as_frame(votes):
 
 
 def one_round(votes):
-    buyer = Buyer(Strategy(), votes.n_classes)
+    buyer = Buyer(Strategy(), one_choice("?", map(str, range(votes.n_classes))))
     buyer.add_tasks(votes.n_tasks)
     offers = np.bincount(votes.worker)
 
     def play(part):
         new = votes.take(part)
-        buyer.observe(new.task, new.worker, new.label)
+        buyer.observe(new.task, new.worker, new.label[:, None])
         buyer.infer()
         facts = {
             "steering": Steering.LISTS,

@@ -9,6 +9,7 @@ from turkseq.base.strategy import POLICIES, Strategy
 from turkseq.inference import Votes, fit
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import ANYONE, EXCLUDED, Situation, Steering, Verdict
+from turkseq.questions.choice import one_choice
 
 
 def crowd(accuracies, tasks=150):
@@ -19,15 +20,15 @@ def crowd(accuracies, tasks=150):
 
 
 def buyer_of(votes, spare=10, seconds=None, **choices):
-    buyer = Buyer(Strategy(**choices), votes.n_classes)
+    buyer = Buyer(Strategy(**choices), one_choice("?", map(str, range(votes.n_classes))))
     buyer.add_tasks(votes.n_tasks + spare)
-    buyer.observe(votes.task, votes.worker, votes.label, seconds)
+    buyer.observe(votes.task, votes.worker, votes.label[:, None], seconds)
     buyer.infer()
     return buyer
 
 
 def situation(buyer, **changes):
-    tasks, workers = len(buyer.beliefs.posterior), len(buyer.beliefs.checked)
+    tasks, workers = len(buyer.beliefs.posteriors[0]), len(buyer.beliefs.checked)
     usual = Situation(
         steering=Steering.LISTS,
         labels_left=None,
@@ -159,20 +160,22 @@ def test_votes_absorbed_between_refits_give_nearly_the_cold_posterior():
     votes, _ = simulated(tasks=1500, overlap=4, classes=3)
     votes = votes.take(np.random.default_rng(0).permutation(len(votes)))
     buyer, late = buyer_of(votes.take(slice(-60)), spare=0), votes.take(slice(-60, None))
-    before = buyer.beliefs.posterior[late.task]
-    buyer.observe(late.task, late.worker, late.label)
+    before = buyer.beliefs.posteriors[0][late.task]
+    buyer.observe(late.task, late.worker, late.label[:, None])
     buyer.infer()
     cold = fit(votes, Strategy()).posterior[late.task]
-    assert np.abs(buyer.beliefs.posterior[late.task] - cold).mean() < np.abs(before - cold).mean() / 3
+    assert np.abs(buyer.beliefs.posteriors[0][late.task] - cold).mean() < np.abs(before - cold).mean() / 3
 
 
 def test_tasks_and_known_answers_may_come_later():
     buyer = buyer_of(crowd([0.9] * 3), spare=0)
-    buyer.add_tasks(2, np.array([[0.2, 0.8], [np.nan, np.nan]]))
-    buyer.know(np.array([0]), np.array([1]))
+    buyer.add_tasks(1)
+    buyer.predict([{"classifier": np.vstack([np.full((150, 2), np.nan), [0.2, 0.8]])}])
+    buyer.add_tasks(1)
+    buyer.know(np.array([0]), np.array([[1]]))
     buyer.infer()
-    assert buyer.beliefs.posterior[0, 1] == 1
-    assert buyer.beliefs.posterior[150, 1] > max(0.5, buyer.beliefs.posterior[151, 1] + 0.02)
+    assert buyer.beliefs.posteriors[0][0, 1] == 1
+    assert buyer.beliefs.posteriors[0][150, 1] > max(0.5, buyer.beliefs.posteriors[0][151, 1] + 0.02)
     assert buyer.plan(situation(buyer)).verdicts[0] == Verdict.KNOWN
 
 

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
+from turkseq.inference.gain import error_gain
 from turkseq.policy.acceptance import acceptance_bound
-from turkseq.policy.value import error_gain, lindley_information, optimistic_gain, utility
+from turkseq.policy.value import lindley_information, optimistic_gain, utility
 
 
 @given(seed=st.integers(0, 999), classes=st.integers(2, 6), evenness=st.sampled_from([0.1, 1, 50]))

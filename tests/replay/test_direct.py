@@ -72,7 +72,7 @@ def test_a_trusted_classifier_saves_labels():
     votes, truth = simulated(tasks=400, spammers=0, skill=(12, 2))
     sure = np.arange(400) % 2 == 0
     priors = np.where(sure[:, None], np.eye(2)[truth] * 0.98 + 0.01, 0.5)
-    purchase = votes.take(replay_directly(votes, Strategy(), 450, priors=priors))
+    purchase = votes.take(replay_directly(votes, Strategy(), 450, predictions={"classifier": priors}))
     assert np.mean(purchase.per_task()[sure] == 0) > 1 / 3
     assert purchase.per_task()[~sure].min() >= 1
     assert score(fit(purchase, Strategy(), None, priors).posterior, truth).accuracy > 0.95

@@ -14,7 +14,7 @@ def test_the_views_agree_after_a_review_and_share_one_fit(turkseq, finished, res
     before = shown("workers")
     turkseq("review", "j", "-o", "hard.csv")
     turkseq("review", "j", "--answers", fill("hard.csv", finished))
-    monkeypatch.setattr(evidence, "fit", lambda *_: pytest.fail("the review has stored its fit"))
+    monkeypatch.setattr(evidence, "fit_form", lambda *_: pytest.fail("the review has stored its fit"))
 
     workers, figures, rows = shown("workers"), shown("report", "j"), results()
     assert workers != before

@@ -111,7 +111,7 @@ def test_audits_of_recorded_crowds_cover_the_true_error_rate(corpus, name):
     with Store(None) as store:
         job = add_job(store, spec, [Item(task, {}) for task in votes.tasks], 0, votes)
         evidence = load_evidence(store, job)
-        rate, covered = np.mean(evidence.label != right), []
+        rate, covered = np.mean(evidence.labels[:, 0] != right), []
         for trial in range(100):
             audit, tasks = draw_sample(store, evidence, f"trial {trial}", 60, 0)
             answer_audit(store, audit, {task: int(right[task]) for task in tasks.tolist()}, blind=True)

@@ -11,7 +11,7 @@ from turkseq.store.jobs import Job
 from turkseq.store.states import OPEN, REMOVED, WAITING, Stop
 from turkseq.store.store import Store
 from turkseq.store.tasks import closed_tasks, set_task_states
-from turkseq.store.votes import load_known, load_tasks, load_votes, next_position
+from turkseq.store.votes import load_known, load_tasks, load_votes, next_position, predictions_from
 
 STATES: list[str] = [OPEN, WAITING, REMOVED, *Stop]
 CODE = {state: code for code, state in enumerate(STATES)}
@@ -26,7 +26,7 @@ class JobView:
         self._store = store
         self._job = job.id
         self._basis = job.version, job.rewrites
-        self.buyer = Buyer(job.spec, len(job.spec.classes))
+        self.buyer = Buyer(job.spec, job.spec.questions)
         self.gold: BoolArray = np.zeros(0, np.bool_)
         self.answered: IntArray = np.zeros(0, np.int64)  # paid answers, usable or not
         self.passed_over: BoolArray = np.zeros(0, np.bool_)  # open to all, and left for other work
@@ -75,7 +75,10 @@ class JobView:
         added = load_tasks(self._store, job, len(self))
         if count := len(added.states):
             states = np.array([CODE[state] for state in added.states])
-            self.buyer.add_tasks(count, added.priors)
+            self.buyer.add_tasks(count)
+            if added.priors is not None:
+                every_task = load_tasks(self._store, job) if len(self) else added
+                self.buyer.predict(predictions_from(every_task.priors, job))
             self.gold = np.append(self.gold, added.gold)
             self.answered = np.append(self.answered, np.zeros(count, np.int64))
             waiting = np.flatnonzero(states == CODE[WAITING]) + len(self.states)
@@ -87,7 +90,7 @@ class JobView:
         tasks, known = load_known(self._store, job)
         if learned := (tasks.tobytes(), known.tobytes()) != self._known:
             self._known = tasks.tobytes(), known.tobytes()
-            self.buyer.know(tasks, known[:, 0])
+            self.buyer.know(tasks, known)
         return bool(count) or learned
 
     def _read_votes(self, job: Job, crew: Crew) -> bool:
@@ -95,7 +98,7 @@ class JobView:
         self._position = next_position(self._store, self._job)
         if not len(votes.task):
             return False
-        self.buyer.observe(votes.task, votes.worker, votes.labels[:, 0], votes.seconds)
+        self.buyer.observe(votes.task, votes.worker, votes.labels, votes.seconds)
         self.vote_task = np.append(self.vote_task, votes.task)
         self.vote_worker = np.append(self.vote_worker, votes.worker)
         np.add.at(self._voters, votes.task, 1)

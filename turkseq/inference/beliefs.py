@@ -1,4 +1,4 @@
-"""What a model answers."""
+"""What a model of classes answers."""
 
 from dataclasses import dataclass, field, replace
 
@@ -6,12 +6,16 @@ import numpy as np
 
 from turkseq.inference.calibration import Floor
 from turkseq.inference.confusion import Confusion
+from turkseq.inference.estimate import Estimate
+from turkseq.inference.gain import draw, gain_with_shared_errors
 from turkseq.inference.numerics import log, softmax, sum_by
 from turkseq.inference.votes import FloatArray, IntArray, Votes
 
 
 @dataclass
-class Beliefs:
+class Beliefs(Estimate):
+    """A worker's profile is their confusion matrix."""
+
     consensus: FloatArray  # (tasks, classes): the posterior if workers err independently
     prevalence: FloatArray  # (classes,)
     confusion: Confusion
@@ -24,25 +28,27 @@ class Beliefs:
         self.posterior = self.floor.under(self.consensus, slice(None)) if self.floor else self.consensus
 
     @property
-    def accuracy(self) -> FloatArray:
-        """Each worker's chance of being right."""
-        return self._per_worker(self.confusion.recall @ self.prevalence)
+    def n_outcomes(self) -> int:
+        return len(self.prevalence)
 
-    @property
-    def skill(self) -> FloatArray:
-        return self._per_worker(self.confusion.skill)
+    def skill_of(self, workers: IntArray) -> FloatArray:
+        return self.confusion.skill[self.confusion.rows(workers)]
+
+    def accuracy_of(self, workers: IntArray) -> FloatArray:
+        return np.asarray((self.confusion.recall @ self.prevalence)[self.confusion.rows(workers)])
+
+    def profiles(self, workers: IntArray) -> FloatArray:
+        return self.confusion.matrices(workers)
+
+    def gain(self, tasks: IntArray | slice, n_votes: IntArray, profiles: FloatArray) -> FloatArray:
+        shared = self.floor.shared if self.floor else 0
+        return gain_with_shared_errors(self.consensus[tasks], n_votes, profiles, shared)
 
     def of_tasks(self, tasks: IntArray) -> "Beliefs":
-        """A copy about these tasks alone. It can absorb votes, but no refit can start from it."""
         floor = self.floor and replace(self.floor, support=self.floor.support[tasks])
         return replace(self, consensus=self.consensus[tasks], floor=floor, state=None)
 
-    def welcome(self, n_workers: int) -> None:
-        """Extend the arrays to this many workers, the new ones being strangers."""
-        self.checked = np.pad(self.checked, (0, max(0, n_workers - len(self.checked))))
-
     def absorb(self, votes: Votes) -> None:
-        """Move only the posteriors that these votes touch."""
         tasks, which = np.unique(votes.task, return_inverse=True)
         heard = sum_by(which, log(self.confusion.likelihood(votes.worker, votes.label)), len(tasks))
         self.consensus[tasks] = softmax(log(self.consensus[tasks]) + heard)
@@ -50,5 +56,9 @@ class Beliefs:
             self.floor.hear(votes, self.skill)
             self.posterior[tasks] = self.floor.under(self.consensus[tasks], tasks)
 
-    def _per_worker(self, values: FloatArray) -> FloatArray:
-        return values[self.confusion.rows(np.arange(len(self.checked)))]
+    def draw_truth(self, rng: np.random.Generator) -> FloatArray:
+        return np.eye(self.n_outcomes)[draw(self.consensus, rng)]
+
+    def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
+        who, which = np.unique(workers, return_inverse=True)
+        return draw(self.profiles(who)[which, truth.argmax(axis=1)], rng)

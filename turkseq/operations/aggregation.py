@@ -108,7 +108,7 @@ def replay(
             budget,
             blind=mode == "blind",
             known=known,
-            priors=predicted,
+            predictions=None if predicted is None else {"classifier": predicted},
             seconds=record.seconds,
             on_progress=on_progress,
         )

@@ -9,14 +9,17 @@ from turkseq.inference.confusion import STRANGER
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.orders import ANY_WORKER, ANYONE, EXCLUDED, TOP_LEVEL, Order, Steering
 from turkseq.policy.round import NEAR_ZERO, TIE_BREAK, Round
+from turkseq.questions.fitting import FormBeliefs
 
 _MOST_WORKERS = 200  # weighed one by one, so that a round's cost does not grow with the crowd
 _NARROWER_BY = 0.03  # a narrower list is slower, so it must be better by this share
 
 
-def most_workers(n_classes: int) -> int:
-    """How many workers' confusion matrices may be written out at once."""
-    return min(_MOST_WORKERS, MOST_NUMBERS // n_classes**2)
+def most_workers(beliefs: FormBeliefs) -> int:
+    """How many workers' profiles may be written out at once."""
+    return min(
+        _MOST_WORKERS, MOST_NUMBERS // max(each.n_outcomes for each in beliefs.estimates.values()) ** 2
+    )
 
 
 @dataclass
@@ -30,7 +33,7 @@ class Panel:
         situation, beliefs = self.round.situation, self.round.beliefs
         self.levels = situation.levels if situation.levels is not None else np.full(len(self.merit), ANYONE)
         workers = np.flatnonzero(situation.available & (self.levels != EXCLUDED))
-        most = most_workers(self.round.history.n_classes)
+        most = most_workers(beliefs)
         self._whole = len(workers) <= most
         if not self._whole:
             # Lists need a fair sample of their members; single workers are worth naming only if good.
@@ -39,8 +42,8 @@ class Panel:
             key = self.merit[workers] * self.round.acceptance[workers] + TIE_BREAK * luck if named else luck
             workers = workers[np.argsort(-key)[:most]]
         self.workers = workers
-        self.confusion = beliefs.confusion.matrices(np.append(workers, STRANGER))
-        self.skill = np.append(beliefs.skill[workers], beliefs.confusion.skill[STRANGER])
+        self.columns = np.append(workers, STRANGER)
+        self.profiles = beliefs.profiles(self.columns)
         self.cost = np.append(self.round.cost[workers], 1)
         self.acceptance = np.append(self.round.acceptance[workers], 1)
 

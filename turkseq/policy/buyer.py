@@ -1,12 +1,11 @@
 """One job's beliefs and policy, kept in memory between rounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from turkseq.base.strategy import Strategy
-from turkseq.inference import Beliefs, fit
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray
 from turkseq.policy import raykar, value
 from turkseq.policy.crowdinc import CrowdInc
@@ -15,6 +14,9 @@ from turkseq.policy.fixed import Fixed
 from turkseq.policy.history import History
 from turkseq.policy.orders import Plan, Situation
 from turkseq.policy.round import Round
+from turkseq.questions import Question
+from turkseq.questions.fitting import FormBeliefs, Predictions, fit_form
+from turkseq.questions.outcome import complete
 
 # Refits come as the votes grow by a share, so their cost per vote does not grow with the job.
 _WARM_GROWTH = 1.02
@@ -41,38 +43,42 @@ _POLICIES: dict[str, Callable[[], Policy]] = {
 class Buyer:
     """Tell it what happened, call `infer`, then ask it to rank and plan. A seed repeats its choices."""
 
-    def __init__(self, strategy: Strategy, n_classes: int) -> None:
-        self.strategy = strategy
+    def __init__(self, strategy: Strategy, questions: Sequence[Question]) -> None:
+        self.strategy, self.questions = strategy, questions
         self._policy = _POLICIES[strategy.policy]()
-        self.history = History(n_classes)
-        self._known = np.zeros(0, dtype=np.int64)
-        self._priors: FloatArray | None = None
+        self.history = History(len(questions))
+        self._known = np.zeros((0, len(questions)), dtype=np.int64)
+        self._settled = np.zeros(0, dtype=bool)  # the tasks whose whole answer is known
+        self._predictions: Predictions = [{}] * len(questions)
         self._records = np.zeros(0), np.zeros(0, dtype=np.int64)
-        self._beliefs: Beliefs | None = None
+        self._beliefs: FormBeliefs | None = None
         self._stale = False  # something other than votes has changed
         self._held = False
         # These two are read through more than the posterior, or have no likelihood to absorb a vote with.
         self._absorbs = strategy.model not in ("majority", "difficulty")
         self._cold_at = self._warm_at = self._absorbed = 0  # numbers of votes
 
-    def add_tasks(self, count: int, priors: FloatArray | None = None) -> None:
-        """`priors` holds a classifier's probabilities for the new tasks, NaN where it has none."""
+    def add_tasks(self, count: int) -> None:
         if not count:
             return
-        if priors is not None or self._priors is not None:
-            blank = np.full((len(self._known) + count, self.history.n_classes), np.nan)
-            if self._priors is not None:
-                blank[:-count] = self._priors
-            if priors is not None:
-                blank[-count:] = priors
-            self._priors = blank
-        self._known = np.pad(self._known, (0, count), constant_values=UNKNOWN)
+        more = (0, count), (0, 0)
+        self._predictions = [
+            {name: np.pad(rows, more, constant_values=np.nan) for name, rows in models.items()}
+            for models in self._predictions
+        ]
+        self._known = np.pad(self._known, more, constant_values=UNKNOWN)
+        self._settled = np.pad(self._settled, (0, count))
         self.history.add_tasks(count)
         self._stale = True
 
+    def predict(self, predictions: Predictions) -> None:
+        """Replaces all predictions. Each array has a row for every task so far."""
+        self._predictions, self._stale = predictions, True
+
     def know(self, tasks: IntArray, labels: IntArray) -> None:
+        """`labels` is shaped (tasks, questions)."""
         self._stale |= bool((self._known[tasks] != labels).any())
-        self._known[tasks] = labels
+        self._known[tasks], self._settled[tasks] = labels, complete(self.questions, labels)
 
     def remember(self, workers: IntArray, skill: FloatArray, n_votes: IntArray) -> None:
         """Records from earlier jobs, for the next refit. Skill 0 is guessing and 1 is perfect."""
@@ -82,17 +88,20 @@ class Buyer:
         self._records[0][workers], self._records[1][workers] = skill, n_votes
 
     def observe(
-        self, task: IntArray, worker: IntArray, label: IntArray, seconds: FloatArray | None = None
+        self, task: IntArray, worker: IntArray, labels: IntArray, seconds: FloatArray | None = None
     ) -> None:
-        """Answers in order of arrival. A label of -1 is unusable: no vote, but that worker had that task."""
-        rows = np.array([task, worker, label], dtype=np.int64)
+        """Answers in order of arrival, with `labels` shaped (answers, questions).
+
+        One with no label is unusable: no vote, but that worker had that task.
+        """
+        rows = np.vstack([task, worker, np.transpose(labels)], dtype=np.int64)
         self.history.add_answers(rows, None if seconds is None else np.asarray(seconds, dtype=np.float64))
 
     def declined(self, task: IntArray, worker: IntArray) -> None:
         """Single workers who were asked and said no. They are not asked for those tasks again."""
         self.history.add_declines(task, worker)
 
-    def hold(self, beliefs: Beliefs) -> None:
+    def hold(self, beliefs: FormBeliefs) -> None:
         """Take these beliefs for the votes so far and refit no more, if the model can absorb later votes."""
         if self._absorbs:
             self._beliefs, self._absorbed, self._held = beliefs, self.history.n_votes, True
@@ -110,7 +119,7 @@ class Buyer:
             self._absorb()
 
     @property
-    def beliefs(self) -> Beliefs:
+    def beliefs(self) -> FormBeliefs:
         return self._beliefs or self._refit(None)
 
     def rank_workers(self, situation: Situation) -> IntArray:
@@ -123,19 +132,24 @@ class Buyer:
     def _absorb(self) -> None:
         self.beliefs.welcome(self.history.n_workers)
         if len(fresh := self.history.votes(since=self._absorbed)):
-            self.beliefs.absorb(fresh.take(self._known[fresh.task] < 0))
+            self.beliefs.absorb(fresh)
         self._absorbed = self.history.n_votes
 
-    def _refit(self, start: Beliefs | None) -> Beliefs:
+    def _refit(self, start: FormBeliefs | None) -> FormBeliefs:
         history = self.history
-        self._beliefs = fit(history.votes(), self.strategy, self._known, self._priors, self._records, start)
+        self._beliefs = fit_form(
+            self.questions,
+            self.strategy,
+            history.votes(),
+            self._known,
+            self._predictions,
+            self._records,
+            start,
+        )
         self._stale, self._warm_at, self._absorbed = False, history.n_votes, history.n_votes
         return self._beliefs
 
     def _round(self, situation: Situation) -> Round:
         self.history.meet(np.array([len(situation.offers) - 1]))
         self.beliefs.welcome(self.history.n_workers)
-        has_prior = (
-            np.zeros(len(self._known), dtype=bool) if self._priors is None else ~np.isnan(self._priors[:, 0])
-        )
-        return Round(self.strategy, situation, self.beliefs, self.history, self._known >= 0, has_prior)
+        return Round(self.strategy, situation, self.beliefs, self.history, self._settled)

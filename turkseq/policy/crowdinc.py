@@ -31,7 +31,7 @@ class CrowdInc:
         threshold = (1 + (1 - spent / budget) ** (unknown & ~closed).mean()) / 2
         closed = closed | (~estimating & (_agreement(round) > threshold) & (left > 0))
         verdicts = round.verdicts(closed, Verdict.CONFIDENT)
-        difficulty = -np.expm1(-state_of(round.beliefs).hardness)
+        difficulty = -np.expm1(-state_of(round.classes).hardness)
         tasks = round.best(round.orderable(verdicts), difficulty + round.owed, situation.room)
         tau = round.strategy.labels_per_round or TAU
         labels = np.ceil(tau * difficulty[tasks] / difficulty.max(initial=0.01)).astype(np.int64)
@@ -41,8 +41,9 @@ class CrowdInc:
 
 def _agreement(round: Round) -> FloatArray:
     """Equations 11 and 12: the mean probability of a task's votes given its label. It is no posterior."""
-    votes, state = round.history.votes(), state_of(round.beliefs)
-    label = round.beliefs.posterior.argmax(axis=1)[votes.task]
+    (place,) = round.beliefs.estimates
+    votes, state = round.history.votes().on(place, round.classes.n_outcomes), state_of(round.classes)
+    label = round.classes.posterior.argmax(axis=1)[votes.task]
     right = chance_right(state.hardness[votes.task], state.weakness[votes.worker, label], votes.n_classes)
     chance = np.where(votes.label == label, right, (1 - right) / (votes.n_classes - 1))
     return np.bincount(votes.task, chance, votes.n_tasks) / np.maximum(round.history.per_task, 1)

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from turkseq.inference.numerics import log, softmax
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy import lists
 from turkseq.policy.audience import Choice, Panel
 from turkseq.policy.orders import EXCLUDED, Order, Plan, Verdict
 from turkseq.policy.round import Round
-from turkseq.policy.value import error_gain
 
 CONFIDENT = 0.9  # a task that stops with at least this confidence is reported as confident
 
@@ -18,7 +16,6 @@ _PILOT_TASKS, _PILOT_DEPTH = 15, 3
 _PILOT_SHARE = 0.25  # of the labels beyond each task's first
 _TIGHT = 1.5  # labels per task under which first labels come before everything but the pilot
 _SLACK = 0.7  # when a worker declines, the next is asked if worth this share of the round's last order
-_CORRELATION = 0.3  # between the votes of a crowd whose errors are all shared
 _TRACE = 1e-6  # enough to break a tie
 _SHORTLIST = 3  # tasks weighed against every worker, per label to order
 
@@ -67,7 +64,7 @@ def _least_gain(round: Round) -> float:
 
 def _merit(round: Round) -> FloatArray:
     """Reluctance costs time and no money, so the acceptance bound counts by its square root."""
-    bits = lists.information(round.beliefs.skill[: len(round.cost)], round.history.n_classes)
+    bits = lists.bits_from(np.arange(len(round.cost)), round)
     return bits * np.sqrt(round.acceptance) / round.cost
 
 
@@ -75,27 +72,18 @@ def _worth(round: Round, panel: Panel) -> FloatArray:
     """Each task's gain from a good worker, cut as far as those who are left for it are worse or dearer."""
     # The better members count for more. The stranger counts only once nobody else is left.
     weight = np.append(panel.merit[panel.workers] ** 2, _TRACE)
-    bits = lists.information(panel.skill, round.history.n_classes)
+    bits = lists.bits_from(panel.columns, round)
     value = weight * bits / panel.cost
     left_weight, left_value = (
         x.sum() - round.history.used_up(panel.workers, x[:-1]) for x in (weight, value)
     )
     reach = left_value / left_weight / (np.average(bits, weights=weight) + _TRACE)
-    good_worker = np.average(panel.confusion, axis=0, weights=weight)
-    return np.asarray(_gain(round, slice(None), good_worker[None])[:, 0] * reach)
-
-
-def _gain(round: Round, tasks: IntArray | slice, confusion: FloatArray) -> FloatArray:
-    """Votes that err together repeat each other, so each is worth less than the last."""
-    beliefs, votes = round.beliefs, round.history.per_task[tasks, None]
-    correlation = _CORRELATION * beliefs.floor.shared if beliefs.floor else 0
-    overcount = 1 + np.maximum(votes - 1, 0) * correlation  # the design effect of survey sampling
-    added = (votes + 1) / (1 + votes * correlation) - votes / overcount
-    return np.asarray(error_gain(softmax(log(beliefs.consensus[tasks]) / overcount), confusion) * added)
+    good_worker = {at: np.average(each, axis=0, weights=weight)[None] for at, each in panel.profiles.items()}
+    return np.asarray(round.beliefs.gain(slice(None), good_worker)[:, 0] * reach)
 
 
 def _weigh(round: Round, panel: Panel, tasks: IntArray) -> Choice:
-    gain = _gain(round, tasks, panel.confusion) / panel.cost
+    gain = round.beliefs.gain(tasks, panel.profiles) / panel.cost
     return panel.choose(tasks, gain * (1 + _TRACE * round.rng.random(gain.shape)))
 
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
+from turkseq.inference.form_votes import FormVotes
+from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 
 
 class History:
-    def __init__(self, n_classes: int) -> None:
-        self.n_classes = n_classes
+    def __init__(self, n_questions: int) -> None:
         self.n_workers = 0
         self.n_votes = 0
         self.per_task = np.zeros(0, dtype=np.int64)  # usable votes
         self.answers = 0  # unusable ones too
-        self._rows = np.empty((3, 1024), dtype=np.int64)  # task, worker and label of each vote, with room
+        self._rows = np.empty((2 + n_questions, 1024), dtype=np.int64)  # task, worker and labels, with room
         self._passed: dict[int, BoolArray] = {}  # by worker: the tasks that they declined
         self._unusable = np.empty((2, 0), dtype=np.int64)
         self._timing = np.zeros((2, 0))  # by worker: the sum of log seconds, and how many were timed
@@ -25,10 +25,10 @@ class History:
         self.n_workers = max(self.n_workers, int(workers.max(initial=-1)) + 1)
 
     def add_answers(self, rows: IntArray, seconds: FloatArray | None) -> None:
-        """`rows` holds the tasks, the workers and the labels."""
+        """`rows` holds the tasks, the workers and each question's labels."""
         self.meet(rows[1])
         self.answers += rows.shape[1]
-        usable = rows[2] >= 0
+        usable = (rows[2:] >= 0).any(axis=0)
         self._unusable = np.concatenate([self._unusable, rows[:2, ~usable]], axis=1)
         end = self.n_votes + int(usable.sum())
         if end > self._rows.shape[1]:
@@ -50,9 +50,9 @@ class History:
                 self._passed[worker] = np.zeros(len(self.per_task), dtype=bool)
             self._passed[worker][theirs] = True
 
-    def votes(self, since: int = 0) -> Votes:
-        task, worker, label = self._rows[:, since : self.n_votes]
-        return Votes(task, worker, label, len(self.per_task), self.n_workers, self.n_classes)
+    def votes(self, since: int = 0) -> FormVotes:
+        rows = self._rows[:, since : self.n_votes]
+        return FormVotes(rows[0], rows[1], rows[2:].T, len(self.per_task), self.n_workers)
 
     def may_ask(self, tasks: IntArray, workers: IntArray) -> BoolArray:
         """Shaped (tasks, workers): who has neither answered nor declined."""

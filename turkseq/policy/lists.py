@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from turkseq.inference.beliefs import Beliefs
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.orders import ANYONE, EXCLUDED
 from turkseq.policy.round import NEAR_ZERO, Round
@@ -14,18 +13,17 @@ _STICKY = 0.05  # each change of list costs an API call
 
 _LEAST_CHECKED = 15
 _SPAM_SKILL, _PARDON_SKILL = 0.25, 0.35  # upper limits; 0 is guessing and 1 is perfect
-_STANDARD_ERRORS, _PRIOR_VOTES = 1.5, 4
+_STANDARD_ERRORS = 1.5
 _LEAST_TEAM = 3
 
 
-def skill_error(beliefs: Beliefs) -> FloatArray:
-    """A binomial standard error, on the scale of skill."""
-    k, accuracy = len(beliefs.prevalence), beliefs.accuracy
-    error: FloatArray = np.sqrt(accuracy * (1 - accuracy) / (beliefs.checked + _PRIOR_VOTES)) * k / (k - 1)
-    return error
+def bits_from(workers: IntArray, round: Round) -> FloatArray:
+    """What an answer from each of them tells of a task of which nothing is known."""
+    estimates = round.beliefs.estimates.values()
+    return np.asarray(sum(_information(each.skill_of(workers), each.n_outcomes) for each in estimates))
 
 
-def information(skill: FloatArray, k: int) -> FloatArray:
+def _information(skill: FloatArray, k: int) -> FloatArray:
     """The bits in a label of each skill, on a task with k classes of which nothing is known."""
     wrong = (1 - skill.clip(0, 1)) * (k - 1) / k
     bits: FloatArray = np.log2(k) - entropy(np.column_stack([wrong, 1 - wrong])) - wrong * np.log2(k - 1)
@@ -37,7 +35,7 @@ def spammers(round: Round) -> BoolArray:
     beliefs, situation = round.beliefs, round.situation
     n_workers = len(situation.offers)
     estimate, checked = beliefs.skill[:n_workers], beliefs.checked[:n_workers]
-    ceiling = estimate + _STANDARD_ERRORS * skill_error(beliefs)[:n_workers]
+    ceiling = estimate + _STANDARD_ERRORS * beliefs.skill_error[:n_workers]
     excluded = np.zeros(n_workers, dtype=bool) if situation.levels is None else situation.levels == EXCLUDED
     poor = (ceiling < np.where(excluded, _PARDON_SKILL, _SPAM_SKILL)) & (checked >= _LEAST_CHECKED)
     better = np.sort(estimate[~poor & situation.available])

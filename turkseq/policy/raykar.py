@@ -59,7 +59,7 @@ class Greedy:
     def plan(self, round: Round) -> Plan:
         verdicts, tasks = _open_tasks(round, by_doubt=True)
         panel = Panel(round, self._merit(round))
-        gain = self.gain(round.beliefs.posterior[tasks], panel.confusion)
+        gain = self.gain(round.classes.posterior[tasks], round.classes.profiles(panel.columns))
         # Asking single workers is the paper's push market, in which acceptance plays no part.
         pulled = round.situation.steering is not Steering.WORKERS
         worth = utility(gain - panel.cost, panel.acceptance**pulled) + TIE_BREAK * round.rng.random(
@@ -76,12 +76,12 @@ class Greedy:
 
     def _merit(self, round: Round) -> FloatArray:
         """Rises with utility on a fresh task, and is positive, as lists need."""
-        bits = lists.information(round.beliefs.skill[: len(round.cost)], round.history.n_classes)
+        bits = lists.bits_from(np.arange(len(round.cost)), round)
         return np.exp(utility(bits - round.cost, round.acceptance))
 
 
 def _open_tasks(round: Round, by_doubt: bool) -> tuple[NDArray[np.int8], IntArray]:
-    doubt = entropy(round.beliefs.posterior)
+    doubt = entropy(round.classes.posterior)
     verdicts = round.verdicts(-doubt >= DELTA, Verdict.CONFIDENT)
     priority = _FIRST_LABEL * round.owed + by_doubt * doubt
     return verdicts, round.best(round.orderable(verdicts), priority, round.situation.room)

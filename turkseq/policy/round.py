@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from turkseq.base.strategy import Strategy
 from turkseq.inference.beliefs import Beliefs
-from turkseq.inference.numerics import row_max
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.acceptance import acceptance_bound
 from turkseq.policy.history import History
 from turkseq.policy.orders import ANY_WORKER, ANYONE, Order, Situation, Steering, Verdict
+from turkseq.questions.fitting import FormBeliefs
 
 TIE_BREAK = 1e-9
 NEAR_ZERO = 1e-12  # the least that a divisor may be
@@ -25,10 +25,16 @@ _TRUSTED = 0.9  # a classifier this sure, after calibration, stands in for a fir
 class Round:
     strategy: Strategy
     situation: Situation
-    beliefs: Beliefs
+    beliefs: FormBeliefs
     history: History
-    known: BoolArray
-    has_prior: BoolArray
+    known: BoolArray  # the tasks whose whole answer is known
+
+    @property
+    def classes(self) -> Beliefs:
+        """For the papers' policies, which serve only a job with one choice."""
+        (estimate,) = self.beliefs.estimates.values()
+        assert isinstance(estimate, Beliefs)
+        return estimate
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -38,7 +44,7 @@ class Round:
 
     @cached_property
     def confidence(self) -> FloatArray:
-        return row_max(self.beliefs.posterior)
+        return self.beliefs.confidence
 
     @cached_property
     def have(self) -> IntArray:
@@ -48,7 +54,8 @@ class Round:
     @cached_property
     def unheard(self) -> BoolArray:
         """Tasks that nothing speaks for yet."""
-        trusted = self.has_prior & (self.confidence >= _TRUSTED)
+        predicted = (self.beliefs.spoken_for | ~self.beliefs.applies).all(axis=1)
+        trusted = predicted & (self.confidence >= _TRUSTED)
         return np.asarray((self.history.per_task == 0) & ~self.known & ~trusted)
 
     @cached_property

@@ -1,11 +1,15 @@
 """One class out of several."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from msgspec import field
 
+from turkseq.base.strategy import MODELS
 from turkseq.questions.question import Question
+
+if TYPE_CHECKING:
+    from turkseq.inference.estimate import Estimate, Given
 
 
 class Choice(Question, frozen=True, kw_only=True):
@@ -14,12 +18,20 @@ class Choice(Question, frozen=True, kw_only=True):
     classes: tuple[str, ...]
     descriptions: dict[str, str] = field(default_factory=dict)  # by class
 
+    models: ClassVar[tuple[str, ...]] = MODELS
+    is_one_class: ClassVar[bool] = True
+
     @property
     def options(self) -> tuple[str, ...]:
         return self.classes
 
     def continues(self, earlier: Self) -> bool:
         return True
+
+    def fit(self, given: "Given") -> "Estimate":
+        from turkseq.inference.choices import fit_choice
+
+        return fit_choice(given)
 
 
 def one_choice(ask: str, classes: Iterable[str], name: str = "label") -> tuple[Choice]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from turkseq.base.strategy import Strategy
 from turkseq.questions.question import NO_LABEL, Fields, Labels, Question, Unreadable
 
 
@@ -78,3 +79,14 @@ def are_right(questions: Sequence[Question], labels: Sequence[int], known: Seque
 def chance_of_guessing(questions: Sequence[Question]) -> float:
     """A guesser's accuracy, which is the mean over the questions that have a result."""
     return fmean(question.chance for question in questions if question.has_result)
+
+
+def unsuited(strategy: Strategy, questions: Sequence[Question]) -> str | None:
+    """Why the strategy cannot serve these questions, or None if it can."""
+    fitted = [question for question in questions if question.has_result]
+    if strategy.policy not in ("default", "fixed") and [each.is_one_class for each in fitted] != [True]:
+        return f"policy {strategy.policy!r} works only with one question of kind choice; use default or fixed"
+    for question in fitted:
+        if strategy.model not in question.models:
+            return f"model {strategy.model!r} cannot fit a question of kind {question.kind}; use default"
+    return None

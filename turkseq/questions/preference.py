@@ -1,6 +1,11 @@
 """Which of two columns is better, or a tie."""
 
-from turkseq.questions.question import NO_LABEL, Fields, Question, Unreadable
+from typing import TYPE_CHECKING
+
+from turkseq.questions.question import NO_LABEL, Fields, FloatArray, IntArray, Question, Unreadable
+
+if TYPE_CHECKING:
+    from turkseq.inference.estimate import Estimate, Given
 
 FIRST, SECOND, TIE = VERDICTS = range(3)
 SIDES = ("", "first", "second")  # the column that a worker saw on the left, where that is known
@@ -42,3 +47,18 @@ class Preference(Question, frozen=True, kw_only=True):
     def fields(self, label: int) -> dict[str, list[str]]:
         side = SIDES[label // len(VERDICTS)]
         return super().fields(label) | ({self.left_field: [side]} if side else {})
+
+    def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
+        return super().distance(labels % len(VERDICTS), others % len(VERDICTS))
+
+    @property
+    def system_columns(self) -> tuple[str, ...]:
+        return self.systems or ()
+
+    def fit(self, given: "Given") -> "Estimate":
+        from turkseq.inference.preferences import fit_preferences
+
+        return fit_preferences(given)
+
+    def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
+        return super()._predicted(labels % len(VERDICTS), confidence)

@@ -2,20 +2,34 @@
 
 One person's answer to one question is a *label*: a whole number, whose meaning is the kind's own. It is sent
 by a form as *fields*, and written in a table as *text*, which names the *options* that were chosen.
+
+What is believed about a task is a row of a *posterior*, also in the kind's own terms. A row of NaN is no
+result. The methods here take a row to be the options' probabilities, and other kinds replace them.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Self
+from functools import reduce
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
+from turkseq.base.strategy import MODELS
 from turkseq.base.text import writable
+
+if TYPE_CHECKING:  # the engine and the tables are slow to import
+    from turkseq.inference.estimate import Estimate, Given
+    from turkseq.tables.output import Column
 
 NO_LABEL = -1  # the question was not asked, or has no result
 
 Labels = tuple[int, ...]  # one for each of a job's questions
 Fields = Mapping[str, Sequence[str]]  # a posted form
 OptionMoves = Sequence[int | None]  # where an edit puts each option; None removes it
+FloatArray = NDArray[np.float64]
+IntArray = NDArray[np.int64]
+BoolArray = NDArray[np.bool_]
 
 
 class Unreadable(ValueError):
@@ -36,6 +50,9 @@ class Question(
     about: str | None = None  # the shown column that it concerns, if it concerns only one
 
     has_result: ClassVar[bool] = True
+    models: ClassVar[tuple[str, ...]] = MODELS[:1]  # those that can fit it
+    is_one_class: ClassVar[bool] = False  # as the papers' policies need
+    unit: ClassVar[str] = ""  # of `distance`, where a wrong answer may be more or less wrong
 
     @property
     def kind(self) -> str:
@@ -92,6 +109,20 @@ class Question(
         """Whether a quiz or an audit counts the label as the known answer."""
         return self.chosen(label) == self.chosen(known)
 
+    @property
+    def wrong_means(self) -> str:
+        """When `is_right` fails, in words, if that is not plain."""
+        return ""
+
+    def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
+        """How far apart two labels are, or each pair of two arrays."""
+        return np.asarray(labels != others, np.float64)
+
+    @property
+    def system_columns(self) -> tuple[str, ...]:
+        """The hidden columns that name who made what it compares."""
+        return ()
+
     def continues(self, earlier: Self) -> bool:
         """Whether answers to the question before an edit can still mean something under this one."""
         return self.options == earlier.options
@@ -100,3 +131,49 @@ class Question(
         """The same answer after an edit, or NO_LABEL if what it chose is gone."""
         (place,) = self.places_in(label)
         return NO_LABEL if (moved := moves[place]) is None else label - place + moved
+
+    def fit(self, given: "Given") -> "Estimate":
+        raise NotImplementedError
+
+    @property
+    def width(self) -> int:
+        """Of a posterior."""
+        return len(self.options)
+
+    def best(self, posterior: FloatArray) -> IntArray:
+        return np.where(np.isnan(posterior[:, 0]), NO_LABEL, posterior.argmax(axis=1))
+
+    def confidence(self, posterior: FloatArray) -> FloatArray:
+        """The chance that the best label is right."""
+        return np.asarray(reduce(np.maximum, posterior.T))  # quicker than `max` along a short axis
+
+    def chance_of(self, posterior: FloatArray, options: Sequence[str]) -> FloatArray:
+        """The chance that the right answer chooses any of these."""
+        return np.asarray(posterior[:, np.isin(self.options, options)].sum(axis=1))
+
+    def figures(self, posterior: FloatArray) -> dict[str, FloatArray]:
+        """The columns of an export that are the kind's own."""
+        return {f"p_{option}": posterior[:, place] for place, option in enumerate(self.options)}
+
+    def columns(self, posterior: FloatArray, n_labels: IntArray) -> "dict[str, Column]":
+        """Of an export."""
+        from turkseq.tables.output import picked
+
+        best = self.best(posterior)
+        labels, which = np.unique(best, return_inverse=True)
+        texts = picked([self.text(label) for label in labels.tolist()], np.where(best == NO_LABEL, -1, which))
+        confidence = self.confidence(posterior)
+        return {"label": texts, "confidence": confidence, "n_labels": n_labels, **self.figures(posterior)}
+
+    @property
+    def prediction_width(self) -> int:
+        return len(self.options)
+
+    def as_prediction(self, labels: IntArray, confidence: FloatArray | None = None) -> FloatArray:
+        """A model's rows, NaN for NO_LABEL. A label with no confidence, or with NaN, is taken at its word."""
+        sure = np.ones(len(labels)) if confidence is None else np.nan_to_num(confidence, nan=1)
+        return np.where((labels == NO_LABEL)[:, None], np.nan, self._predicted(labels, sure[:, None]))
+
+    def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
+        chosen = labels[:, None] == np.arange(len(self.options))
+        return np.where(chosen, confidence, (1 - confidence) / max(len(self.options) - 1, 1))

@@ -1,20 +1,32 @@
 """A point on a scale, where a near miss is a small error."""
 
+from collections.abc import Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
 from msgspec import field
 
-from turkseq.questions.question import Question
+from turkseq.questions.question import NO_LABEL, FloatArray, IntArray, Question
+
+if TYPE_CHECKING:
+    from turkseq.inference.estimate import Estimate, Given
 
 _NEAR = 0.25  # of the scale's length: one point on a scale of five
+_Z = 1.96  # a 95% interval
 
 
 class Rating(Question, frozen=True, kw_only=True):
-    """A label is the number of steps from the scale's low end."""
+    """A label is the number of steps from the scale's low end.
+
+    A posterior is a score and its standard error, and a prediction is one number, all in steps too.
+    """
 
     scale: tuple[Decimal, Decimal]
     step: Decimal = Decimal(1)
     descriptions: dict[str, str] = field(default_factory=dict)  # by point
+
+    unit: ClassVar[str] = "point"
 
     @property
     def n_steps(self) -> int:
@@ -30,4 +42,56 @@ class Rating(Question, frozen=True, kw_only=True):
         return 1 - (1 - _NEAR) ** 2
 
     def is_right(self, label: int, known: int) -> bool:
-        return abs(label - known) <= _NEAR * self.n_steps
+        return abs(label - known) <= self._near
+
+    @property
+    def wrong_means(self) -> str:
+        return f"off by more than {(self._near * self.step).normalize():f}" if self._near else ""
+
+    def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
+        return np.asarray(np.abs(labels - others) * float(self.step))
+
+    def fit(self, given: "Given") -> "Estimate":
+        from turkseq.inference.ratings import fit_ratings
+
+        return fit_ratings(given)
+
+    @property
+    def width(self) -> int:
+        return 2
+
+    def best(self, posterior: FloatArray) -> IntArray:
+        return np.nan_to_num(np.floor(posterior[:, 0] + 0.5), nan=NO_LABEL).astype(np.int64)
+
+    def confidence(self, posterior: FloatArray) -> FloatArray:
+        best = self.best(posterior)
+        return self._below(posterior, best + self._near + 1) - self._below(posterior, best - self._near)
+
+    def chance_of(self, posterior: FloatArray, options: Sequence[str]) -> FloatArray:
+        places = np.flatnonzero(np.isin(self.options, options)).tolist()
+        each = [self._below(posterior, at + 1) - self._below(posterior, at) for at in places]
+        return np.asarray(np.sum(each, axis=0))
+
+    def figures(self, posterior: FloatArray) -> dict[str, FloatArray]:
+        score, error = posterior.T
+        steps = {"score": score, "low": score - _Z * error, "high": score + _Z * error}
+        low_end, step = float(self.scale[0]), float(self.step)
+        return {name: low_end + step * column.clip(0, self.n_steps) for name, column in steps.items()}
+
+    @property
+    def prediction_width(self) -> int:
+        return 1
+
+    def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
+        return labels[:, None].astype(np.float64)
+
+    @property
+    def _near(self) -> int:
+        """The most steps by which a label may miss and still count as right."""
+        return int(_NEAR * self.n_steps)
+
+    def _below(self, posterior: FloatArray, label: IntArray | int) -> FloatArray:
+        """The chance that the true score rounds to a lower label."""
+        z = (label - 0.5 - posterior[:, 0]) / np.maximum(posterior[:, 1], 1e-9)
+        normal = (1 + np.tanh(np.sqrt(2 / np.pi) * z * (1 + 0.044715 * z * z))) / 2  # to within 0.0002
+        return np.where(label <= 0, 0 * normal, np.where(label > self.n_steps, 1, normal))

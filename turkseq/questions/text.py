@@ -2,7 +2,9 @@
 
 from typing import ClassVar
 
-from turkseq.questions.question import NO_LABEL, Fields, Question
+import numpy as np
+
+from turkseq.questions.question import NO_LABEL, Fields, FloatArray, IntArray, Question
 
 MOST_CHARACTERS = 10_000
 
@@ -23,3 +25,9 @@ class Text(Question, frozen=True, kw_only=True):
 
     def fields(self, label: int) -> dict[str, list[str]]:
         return {}
+
+    def best(self, posterior: FloatArray) -> IntArray:
+        return np.full(len(posterior), NO_LABEL)
+
+    def confidence(self, posterior: FloatArray) -> FloatArray:
+        return np.full(len(posterior), np.nan)

@@ -1,6 +1,6 @@
 """Runs a policy against a recorded crowd, with no market in between."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from turkseq.base.strategy import Strategy
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import ANY_WORKER, Order, Situation, Steering, Verdict
+from turkseq.questions import Choice, Question
 
 _ROUNDS_PER_PASS = 20  # a round orders for this fraction of the tasks
 _LEAST_ROUND = 5
@@ -49,9 +50,10 @@ def replay_directly(
     strategy: Strategy,
     budget_labels: int | None,
     *,
+    question: Question | None = None,
     blind: bool = False,
     known: IntArray | None = None,
-    priors: FloatArray | None = None,
+    predictions: Mapping[str, FloatArray] | None = None,
     seconds: FloatArray | None = None,
     cost: FloatArray | None = None,
     already: IntArray | None = None,
@@ -59,12 +61,15 @@ def replay_directly(
 ) -> IntArray:
     """The indices of the votes bought, in order of purchase.
 
-    `seconds` is per vote and `cost` per worker. `already` holds an earlier purchase to go on from.
+    The votes answer `question`, or else a choice. `seconds` is per vote and `cost` per worker. `already`
+    holds an earlier purchase to go on from.
     """
-    buyer = Buyer(strategy, votes.n_classes)
-    buyer.add_tasks(votes.n_tasks, priors)
+    question = question or Choice(name="label", ask="", classes=tuple(map(str, range(votes.n_classes))))
+    buyer = Buyer(strategy, [question])
+    buyer.add_tasks(votes.n_tasks)
+    buyer.predict([predictions or {}])
     if known is not None:
-        buyer.know(np.flatnonzero(known >= 0), known[known >= 0])
+        buyer.know(np.flatnonzero(known >= 0), known[known >= 0, None])
     record = Record(votes, np.random.default_rng([strategy.seed, 1]))
     offers, taken = np.zeros((2, votes.n_workers), dtype=np.int64)
     headroom = np.full(votes.n_tasks, votes.n_workers)
@@ -72,7 +77,7 @@ def replay_directly(
 
     def receive(bought: IntArray) -> None:
         new = votes.take(bought)
-        buyer.observe(new.task, new.worker, new.label, None if seconds is None else seconds[bought])
+        buyer.observe(new.task, new.worker, new.label[:, None], None if seconds is None else seconds[bought])
         np.subtract.at(headroom, new.task, headroom[new.task] > 0)
         np.add.at(taken, new.worker, 1)
         np.add.at(offers, new.worker, 1)

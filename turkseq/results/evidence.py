@@ -8,48 +8,47 @@ from typing import Any
 
 import numpy as np
 
-from turkseq.inference import Beliefs, Votes, fit
+from turkseq.inference.form_votes import FormVotes
 from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray
+from turkseq.questions.fitting import FormBeliefs, Predictions, fit_form
+from turkseq.questions.outcome import best_labels, complete, confidences, least
 from turkseq.store.beliefs import StoredBeliefs, read_beliefs, write_beliefs
 from turkseq.store.jobs import Job, job_named
 from turkseq.store.members import members_of
 from turkseq.store.states import REMOVED
 from turkseq.store.store import Store
-from turkseq.store.votes import StoredVotes, load_known, load_tasks, load_votes
+from turkseq.store.votes import StoredVotes, load_known, load_tasks, load_votes, predictions_from
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Arrays have one entry for each task, gold items included."""
+    """Arrays have one entry for each task, gold items included, and some a column for each question."""
 
     job: Job
     answers: StoredVotes  # unusable ones too
     members: list[dict[str, Any]]
     states: list[str]
     gold: BoolArray
-    known: IntArray
-    priors: FloatArray | None
+    known: IntArray  # (tasks, questions)
+    predictions: Predictions
     stored: StoredBeliefs | None  # None if the evidence has changed since they were fitted
 
     @cached_property
-    def votes(self) -> Votes:
+    def votes(self) -> FormVotes:
         task, worker, labels, _ = self.answers
-        label = labels[:, 0]
-        sizes = self.job.n_tasks, len(self.members), len(self.job.spec.classes)
-        return Votes(task, worker, label, *sizes).take(label >= 0)
+        usable = np.flatnonzero((labels >= 0).any(axis=1))
+        return FormVotes(task, worker, labels, self.job.n_tasks, len(self.members)).take(usable)
 
     @cached_property
     def beliefs(self) -> StoredBeliefs:
         """What every view shows."""
-        if self.stored:
-            return self.stored
-        fitted = self.fit()
-        return StoredBeliefs(fitted.prevalence, fitted.accuracy, fitted.checked, fitted.posterior)
+        return self.stored or StoredBeliefs.of(self.fit())
 
-    def fit(self) -> Beliefs:
+    def fit(self) -> FormBeliefs:
         """The whole model. The same evidence always gives the same beliefs."""
         skill, n_votes = (np.array([m[key] for m in self.members]) for key in ("past_skill", "past_votes"))
-        return fit(self.votes, self.job.spec, self.known, self.priors, (skill, n_votes))
+        spec = self.job.spec
+        return fit_form(spec.questions, spec, self.votes, self.known, self.predictions, (skill, n_votes))
 
     @cached_property
     def left_out(self) -> BoolArray:
@@ -57,25 +56,38 @@ class Evidence:
         return self.gold | np.array([state == REMOVED for state in self.states], np.bool_)
 
     @cached_property
-    def labelled(self) -> BoolArray:
-        """Whether anything at all speaks for a class of the task."""
-        return self.votes.spoken_for(self.known, self.priors) & ~self.left_out
+    def settled(self) -> BoolArray:
+        """The tasks whose whole answer is known."""
+        return complete(self.job.spec.questions, self.known)
 
     @cached_property
-    def label(self) -> IntArray:
-        return np.where(self.labelled, self.beliefs.posterior.argmax(axis=1), UNKNOWN)
+    def labels(self) -> IntArray:
+        """For each question. NO_LABEL where it has no result."""
+        best = best_labels(self.job.spec.questions, self.beliefs.posteriors)
+        return np.where(self.left_out[:, None], UNKNOWN, best)
+
+    @cached_property
+    def labelled(self) -> BoolArray:
+        """Whether any question has a result."""
+        return np.asarray((self.labels != UNKNOWN).any(axis=1))
+
+    @cached_property
+    def confidences(self) -> FloatArray:
+        """For each question. NaN where it has no result."""
+        each = confidences(self.job.spec.questions, self.beliefs.posteriors)
+        return np.where(self.left_out[:, None], np.nan, each)
 
     @cached_property
     def confidence(self) -> FloatArray:
-        return np.where(self.labelled, self.beliefs.posterior.max(axis=1), np.nan)
+        return least(self.confidences)
 
 
 def load_evidence(store: Store, job: Job) -> Evidence:
     """Call it inside `reading` if the daemon may be at work."""
     tasks = load_tasks(store, job)
-    known = np.full(job.n_tasks, UNKNOWN)
+    known = np.full((job.n_tasks, len(job.spec.questions)), UNKNOWN)
     which, labels = load_known(store, job)
-    known[which] = labels[:, 0]
+    known[which] = labels
     answers, members = load_votes(store, job), members_of(store, job.id)
     return Evidence(
         job,
@@ -84,7 +96,7 @@ def load_evidence(store: Store, job: Job) -> Evidence:
         tasks.states,
         tasks.gold,
         known,
-        tasks.priors,
+        predictions_from(tasks.priors, job),
         read_beliefs(store, job),
     )
 

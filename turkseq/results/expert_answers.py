@@ -50,7 +50,7 @@ class _Sheet:
 def take_review(store: Store, name: str, path: Path) -> Effect:
     with reading(store, name) as before:
         sheet = _read(store, before.job, path, "review")
-        labels = before.label
+        labels = before.labels[:, 0]
     set_known(store, before.job.id, sheet.answers, "review")
     return _effect(store, before, labels, sheet)
 
@@ -59,7 +59,7 @@ def take_audit(store: Store, name: str, path: Path) -> tuple[Effect, Audit]:
     with reading(store, name) as before:
         sheet = _read(store, before.job, path, "audit")
         audit = _audit_for(store, before.job, sheet)
-        labels = before.label
+        labels = before.labels[:, 0]
     with store.transaction():
         # Only what is news, so that reading a sheet again does not undo a later review.
         news = answer_audit(store, audit, sheet.answers, blind=sheet.marked)
@@ -69,7 +69,7 @@ def take_audit(store: Store, name: str, path: Path) -> tuple[Effect, Audit]:
 
 def _effect(store: Store, before: Evidence, labels: IntArray, sheet: _Sheet) -> Effect:
     with reading(store, before.job.name) as after:
-        moved = (after.label[: len(labels)] != labels) & before.labelled
+        moved = (after.labels[:, 0][: len(labels)] != labels) & before.labelled
     tasks = list(sheet.answers)
     new, overruled = int((after.known[tasks] != before.known[tasks]).sum()), int(moved[tasks].sum())
     return Effect(len(tasks), new, overruled, int(moved.sum()) - overruled)

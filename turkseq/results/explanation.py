@@ -63,7 +63,8 @@ def explain(store: Store, job_name: str, task_id: str) -> Explanation:
         hits = [hit for hit in hits_of_task(store, job.id, task.task) if hit.hit_id or hit.live]
         votes = [_vote(job, beliefs, row) for row in votes_on(store, job.id, task.task)]
         standing = assurance(store, job)
-    item, posterior = task.item, beliefs.posterior[task.task]
+    item, posterior = task.item, beliefs.posteriors[0][task.task]
+    posterior = beliefs.prevalences[0] if posterior[0] != posterior[0] else posterior
     voted = any(vote.label is not None and not vote.set_aside for vote in votes)
     labelled = not item.gold and (voted or item.known is not None or item.prior is not None)
     why = MEANINGS[task.state]

@@ -22,7 +22,7 @@ from turkseq.tables.output import Column, picked, results_table
 def results_of(store: Store, evidence: Evidence) -> dict[str, Column]:
     job, tasks = evidence.job, np.flatnonzero(~evidence.left_out)
     ids, fields = items_at(store, evidence, tasks)
-    posterior = np.where(evidence.labelled[:, None], evidence.beliefs.posterior, np.nan)
+    posterior = np.where(evidence.labelled[:, None], evidence.beliefs.posteriors[0], np.nan)
     n_labels = evidence.votes.per_task()
     source = np.select([n_labels > 0, evidence.labelled], ["crowd", "prediction"], "").tolist()
     for task, known_by in sources_of_known(store, job.id):

@@ -73,9 +73,9 @@ def figures_of(store: Store, evidence: Evidence) -> Figures:
     job, own, labelled = evidence.job, ~evidence.left_out, evidence.labelled
     confidence = evidence.confidence[labelled]
     states = Counter(compress(evidence.states, own.tolist()))
-    classes = np.bincount(evidence.label[labelled], minlength=len(job.spec.classes))
+    classes = np.bincount(evidence.labels[labelled, 0], minlength=len(job.spec.classes))
     finding, usage = latest_finding(store, job), usage_of(store, evidence)
-    known = labelled & (evidence.known != UNKNOWN)
+    known = labelled & evidence.settled
     unchecked = bool((labelled & ~known).any() and not evidence.beliefs.checked.any())
     return Figures(
         job=job.name,
@@ -101,7 +101,7 @@ def figures_of(store: Store, evidence: Evidence) -> Figures:
         items_by_confidence=np.histogram(confidence.clip(max=1), CONFIDENCE_EDGES)[0].tolist(),
         audit=finding,
         classes=dict(zip(job.spec.classes, classes.tolist(), strict=True)),
-        agreement=agreement(evidence.votes.take(own[evidence.votes.task])),
+        agreement=agreement(evidence.votes.take(own[evidence.votes.task]).on(0, len(job.spec.classes))),
         workers=worker_figures(store, evidence),
         hardest=_hardest(store, evidence),
     )
@@ -128,12 +128,12 @@ def _hardest(store: Store, evidence: Evidence) -> list[HardItem]:
     tasks = tasks[contested][:_HARDEST]
     rows = []
     for task, votes in zip(tasks.tolist(), tallies(evidence, tasks), strict=True):
-        item, known = task_at(store, evidence.job.id, task).item, evidence.label[task] != UNKNOWN
+        item, known = task_at(store, evidence.job.id, task).item, evidence.labels[task, 0] != UNKNOWN
         rows.append(
             HardItem(
                 task=item.id,
                 fields={name: item.fields[name] for name in spec.shown},
-                label=spec.classes[evidence.label[task]] if known else None,
+                label=spec.classes[evidence.labels[task, 0]] if known else None,
                 confidence=float(evidence.confidence[task]) if known else None,
                 votes=votes,
                 state=evidence.states[task],

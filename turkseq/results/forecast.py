@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from turkseq.base.clock import HOUR
-from turkseq.inference import Beliefs
-from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray
+from turkseq.inference.votes import FloatArray, IntArray
+from turkseq.questions.fitting import FormBeliefs
 from turkseq.results.evidence import Evidence
 from turkseq.results.rehearsal import Rehearsal
 from turkseq.store.jobs import Job
@@ -62,7 +62,7 @@ class _Outlook(NamedTuple):
 def forecast(store: Store, evidence: Evidence, left: int | None, now: float) -> Forecast:
     """`left` is how many more labels the job's limits cover."""
     job, items = evidence.job, int((~evidence.left_out).sum())
-    tasks = np.flatnonzero(~evidence.left_out & (evidence.known == UNKNOWN))
+    tasks = np.flatnonzero(~evidence.left_out & ~evidence.settled)
     extra = None if left is None else round((MORE - 1) * (job.labels + left))
     if not len(tasks):
         nothing = Range(0, 0, 0)
@@ -108,28 +108,28 @@ def _possible_labels(evidence: Evidence, tasks: IntArray, have: float, budget: f
 
 
 def _rehearsed(
-    evidence: Evidence, beliefs: Beliefs, tasks: IntArray, have: float, budget: float, extra: float
+    evidence: Evidence, beliefs: FormBeliefs, tasks: IntArray, have: float, budget: float, extra: float
 ) -> _Outlook:
     rehearsal = Rehearsal(evidence, beliefs, tasks)
     start = rehearsal.buy_up_to(0)
-    end = rehearsal.buy_up_to(start.labels + budget - have)
-    richer = rehearsal.buy_up_to(start.labels + budget - have + extra)
-    wanted = (richer.labels - start.labels) * np.exp(_Z * _MISS_DEMAND)
+    end = rehearsal.buy_up_to(start.votes + budget - have)
+    richer = rehearsal.buy_up_to(start.votes + budget - have + extra)
+    wanted = (richer.votes - start.votes) * np.exp(_Z * _MISS_DEMAND)
     if np.isnan(end.confidence).all():  # only gold items have votes, and no more can be bought
         return _Outlook(have + wanted)
-    to_come = 1 - start.labels / max(end.labels, 1 / len(tasks))
+    to_come = 1 - start.votes / max(end.votes, 1 / len(tasks))
     miss = np.hypot(_MISS_DOUBT * to_come**2, _MISS_ONE_VOTE * np.sqrt(to_come / beliefs.checked.sum()))
     doubt = expit(logit(1 - np.nanmean(end.confidence)) - _LEARNING * to_come**2 + _Z * miss)
-    changed = _UPSETS * np.mean(richer.label != end.label) * len(tasks)
+    changed = _UPSETS * np.mean((richer.labels != end.labels).any(axis=1)) * len(tasks)
     return _Outlook(have + wanted, doubt, changed * np.exp(_Z * _MISS_CHANGED) + _Z * np.sqrt(changed + 1))
 
 
 def _useful_share(evidence: Evidence) -> float:
     """Gold items and unusable answers are paid for too."""
-    task, _, label, _ = evidence.answers
+    useful, paid = (~evidence.left_out[evidence.votes.task]).sum(), len(evidence.answers.task)
     expected = 1 - evidence.job.spec.gold_share * bool(evidence.gold.any())
     weight = 500  # labels after which what was seen counts as much as what was expected
-    return float((((label >= 0) & ~evidence.left_out[task]).sum() + weight * expected) / (len(task) + weight))
+    return float((useful + weight * expected) / (paid + weight))
 
 
 def _hours_left(store: Store, job: Job, to_buy: FloatArray, now: float) -> Range | None:

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turkseq.inference import Beliefs
-from turkseq.inference.numerics import row_max
 from turkseq.inference.votes import FloatArray, IntArray
 from turkseq.policy.audience import most_workers
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import EXCLUDED, Order, Situation, Steering, Verdict
+from turkseq.questions import NO_LABEL
+from turkseq.questions.fitting import FormBeliefs
+from turkseq.questions.outcome import applying, best_labels, confidences, least
 from turkseq.results.evidence import Evidence
 
 _TASKS = 2000  # a smaller job's tasks are each played several times
@@ -19,33 +20,32 @@ _ROUND = 200  # labels
 class Standing(NamedTuple):
     """The sampled tasks at one moment."""
 
-    labels: float  # per task
-    label: IntArray
+    votes: float  # per task
+    labels: IntArray  # (tasks, questions)
     confidence: FloatArray  # NaN while nothing speaks for the task
 
 
 class Rehearsal:
     """Beliefs about the workers stay as they are now, and their future votes are drawn from those beliefs."""
 
-    def __init__(self, evidence: Evidence, beliefs: Beliefs, tasks: IntArray) -> None:
+    def __init__(self, evidence: Evidence, beliefs: FormBeliefs, tasks: IntArray) -> None:
         spec, votes = evidence.job.spec, evidence.votes
         self._rng = np.random.default_rng(spec.seed)
         sample = np.resize(self._rng.permutation(tasks), _TASKS)
-        self._truth = self._draw(beliefs.consensus[sample])
-        self._predicted = evidence.labelled[sample]
+        held = beliefs.of_tasks(sample)
+        self._truths = {place: each.draw_truth(self._rng) for place, each in held.estimates.items()}
 
         welcome = np.array([member["level"] != EXCLUDED for member in evidence.members])
         lately = np.bincount(votes.worker[len(votes) // 2 :], minlength=votes.n_workers)
         self._activity = (lately + 1) * (welcome | ~welcome.any())
-        count = min(most_workers(votes.n_classes), int(np.count_nonzero(self._activity)))
+        count = min(most_workers(beliefs), int(np.count_nonzero(self._activity)))
         self._workers = np.argsort(-self._activity)[:count]
-        self._confusion = beliefs.confusion.matrices(self._workers)
 
-        self._buyer = Buyer(spec, votes.n_classes)
-        self._buyer.add_tasks(_TASKS, None if evidence.priors is None else evidence.priors[sample])
+        self._buyer = Buyer(spec, spec.questions)
+        self._buyer.add_tasks(_TASKS)
         so_far = votes.of_tasks(sample)
-        self._buyer.observe(so_far.task, so_far.worker, so_far.label)
-        self._buyer.hold(beliefs.of_tasks(sample))
+        self._buyer.observe(so_far.task, so_far.worker, so_far.labels)
+        self._buyer.hold(held)
         self._per_task, self._cap = so_far.per_task(), np.full(_TASKS, spec.label_cap)
         self._closed = np.zeros(_TASKS, dtype=bool)
 
@@ -57,9 +57,9 @@ class Rehearsal:
             self._closed = plan.verdicts == Verdict.CONFIDENT
             self._answer(plan.orders)
             self._buyer.infer()
-        posterior = self._buyer.beliefs.posterior
-        confidence = np.where(self._predicted | (self._per_task > 0), row_max(posterior), np.nan)
-        return Standing(float(self._per_task.mean()), posterior.argmax(axis=1), confidence)
+        questions, results = self._buyer.questions, self._buyer.beliefs.results
+        confidence = least(confidences(questions, results))
+        return Standing(float(self._per_task.mean()), best_labels(questions, results), confidence)
 
     def _situation(self, labels_left: int) -> Situation:
         return Situation(
@@ -83,10 +83,13 @@ class Rehearsal:
         )
         row, column = np.nonzero(free & (arrival.argsort(axis=1).argsort(axis=1) < wanted[:, None]))
         task = tasks[row]
-        label = self._draw(self._confusion[column, self._truth[task]])
-        self._buyer.observe(task, self._workers[column], label)
+        self._buyer.observe(task, self._workers[column], self._labels(task, self._workers[column]))
         np.add.at(self._per_task, task, 1)
         self._cap[tasks[~free.any(axis=1)]] = 0
 
-    def _draw(self, chances: FloatArray) -> IntArray:
-        return np.asarray((chances / self._rng.exponential(size=chances.shape)).argmax(axis=1))
+    def _labels(self, tasks: IntArray, workers: IntArray) -> IntArray:
+        questions = self._buyer.questions
+        labels = np.full((len(tasks), len(questions)), NO_LABEL)
+        for place, each in self._buyer.beliefs.estimates.items():
+            labels[:, place] = each.draw_labels(self._truths[place][tasks], workers, self._rng)
+        return np.where(applying(questions, labels), labels, NO_LABEL)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from turkseq.base.errors import InputError
-from turkseq.inference.votes import UNKNOWN, IntArray
+from turkseq.inference.votes import IntArray
 from turkseq.results.evidence import Evidence
 from turkseq.store.expert import Audit, audits_of, begin_audit, checks_of, extend_audit
 from turkseq.store.states import OPEN, Stop
@@ -17,7 +17,7 @@ def hardest(evidence: Evidence) -> IntArray:
     tried = np.bincount(evidence.answers.task, minlength=evidence.job.n_tasks) > 0
     confidence = np.nan_to_num(evidence.confidence)
     doubtful = (confidence < SETTLED) | np.array([state == Stop.TEAM_DONE for state in evidence.states])
-    tasks = np.flatnonzero(tried & doubtful & ~evidence.left_out & (evidence.known == UNKNOWN))
+    tasks = np.flatnonzero(tried & doubtful & ~evidence.left_out & ~evidence.settled)
     return tasks[np.argsort(confidence[tasks], kind="stable")]
 
 
@@ -47,7 +47,7 @@ def draw_sample(
     """While the labels stand, asking again continues the same sample, unanswered tasks first, so that an
     unwelcome result cannot be redrawn."""
     job = evidence.job
-    population = np.flatnonzero(evidence.labelled & (evidence.known == UNKNOWN))
+    population = np.flatnonzero(evidence.labelled & ~evidence.settled)
     with store.transaction():
         audits = audits_of(store, job.id)
         if audits and audits[-1].basis == basis:
@@ -62,7 +62,7 @@ def draw_sample(
         drawn = rng.permutation(rest)[: size - len(waiting)].tolist()
         if not waiting + drawn:
             raise InputError(f"job {job.name!r} has no labels from the crowd left to audit")
-        extend_audit(store, audit, {task: int(evidence.label[task]) for task in drawn})
+        extend_audit(store, audit, {task: int(evidence.labels[task, 0]) for task in drawn})
     return audit, np.array(waiting + drawn, np.int64)
 
 

@@ -71,7 +71,7 @@ def _crowd_on(store: Store, evidence: Evidence, tasks: IntArray) -> dict[int, _C
     for task, tally in zip(tasks.tolist(), tallies(evidence, tasks), strict=True):
         if task in hidden:
             crowd[task] = _Crowd()
-        elif (label := evidence.label[task]) == UNKNOWN:
+        elif (label := evidence.labels[task, 0]) == UNKNOWN:
             crowd[task] = _Crowd(tally=tally)
         else:
             crowd[task] = _Crowd(evidence.job.spec.classes[label], round(evidence.confidence[task], 2), tally)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from turkseq.base.clock import HOUR
 from turkseq.base.money import as_amount
-from turkseq.inference.votes import UNKNOWN, BoolArray
+from turkseq.inference.votes import BoolArray
 from turkseq.policy.orders import EXCLUDED
 from turkseq.results.costs import Pay, pay_by_worker
 from turkseq.results.evidence import Evidence
@@ -81,11 +81,11 @@ def _confusions(evidence: Evidence) -> list[list[ConfusionCell]]:
 
     A vote with nothing else to go by is left out, since the label only repeats it.
     """
-    votes, classes = evidence.votes, evidence.job.spec.classes
-    predicted = False if evidence.priors is None else ~np.isnan(evidence.priors[:, 0])
-    known = evidence.known != UNKNOWN
+    classes = evidence.job.spec.classes
+    votes, known = evidence.votes.on(0, len(classes)), evidence.settled
+    predicted = np.any([~np.isnan(rows[:, 0]) for rows in evidence.predictions[0].values()], axis=0)
     votes = votes.take(((votes.per_task() > 1) | known | predicted)[votes.task])
-    label = np.where(known, evidence.known, evidence.label)[votes.task]
+    label = np.where(known, evidence.known[:, 0], evidence.labels[:, 0])[votes.task]
     shape = (max(1, votes.n_workers), len(classes), len(classes))
     cells = np.ravel_multi_index((votes.worker, label, votes.label), shape)
     cells, counts = np.unique(cells, return_counts=True)

@@ -1,43 +1,81 @@
 """The one set of beliefs that every view of a job reads. It counts only while its evidence is the job's."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from turkseq import __version__
+from turkseq.questions.question import FloatArray
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store
+
+if TYPE_CHECKING:
+    from turkseq.questions.fitting import FormBeliefs
 
 _DOUBLE = np.dtype("<f8")
 
 
-class StoredBeliefs(NamedTuple):
-    prevalence: NDArray[np.float64]  # of each class
-    accuracy: NDArray[np.float64]  # of each worker
-    checked: NDArray[np.float64]  # how many of each worker's votes could be compared with other evidence
-    posterior: NDArray[np.float64]  # (tasks, classes)
+@dataclass(frozen=True)
+class StoredBeliefs:
+    """Each field has an entry for each question. That of a text question is empty, or NaN for each worker."""
+
+    prevalences: Sequence[FloatArray]
+    accuracy_on: FloatArray  # (questions, workers)
+    checked_on: FloatArray  # the same: how many of their votes could be compared with other evidence
+    posteriors: Sequence[FloatArray]  # a row of NaN where the question does not apply, or has no evidence
+
+    @classmethod
+    def of(cls, fitted: "FormBeliefs") -> Self:
+        prevalences = [np.empty(0)] * len(fitted.questions)
+        accuracy, checked = np.full((2, len(fitted.questions), len(fitted.checked)), np.nan)
+        for at, each in fitted.estimates.items():
+            prevalences[at], accuracy[at], checked[at] = each.prevalence, each.accuracy, each.checked
+        return cls(prevalences, accuracy, checked, fitted.results)
+
+    @cached_property
+    def accuracy(self) -> FloatArray:
+        """Of each worker, as a mean over the questions."""
+        return np.asarray(np.nanmean(self.accuracy_on, axis=0))
+
+    @cached_property
+    def checked(self) -> FloatArray:
+        return np.asarray(np.fmax.reduce(self.checked_on))
 
 
 def evidence_of(job: Job) -> str:
     """Changes with the tasks, the known answers, the votes and the engine."""
-    return f"{job.revision} {job.labels} {job.rewrites} {__version__}"
+    return f"{__version__} {job.revision} {job.labels} {job.rewrites}"
 
 
 def read_beliefs(store: Store, job: Job) -> StoredBeliefs | None:
     """None if they are out of date."""
-    sql = f"SELECT {', '.join(StoredBeliefs._fields)} FROM beliefs WHERE job = ? AND evidence = ?"
+    sql = "SELECT prevalence, accuracy, checked, posterior FROM beliefs WHERE job = ? AND evidence = ?"
     if (row := store.tuples(sql, [job.id, evidence_of(job)]).fetchone()) is None:
         return None
     prevalence, accuracy, checked, posterior = (np.frombuffer(data, _DOUBLE) for data in row)
-    return StoredBeliefs(prevalence, accuracy, checked, posterior.reshape(-1, len(prevalence)))
+    edges = np.cumsum([question.width for question in job.spec.questions])
+    return StoredBeliefs(
+        np.split(prevalence, edges[:-1]),
+        accuracy.reshape(len(edges), -1),
+        checked.reshape(len(edges), -1),
+        np.hsplit(posterior.reshape(-1, edges[-1]), edges[:-1]),
+    )
 
 
 def write_beliefs(store: Store, job: Job, beliefs: StoredBeliefs) -> None:
     """`job` is as it stood when its evidence was read."""
-    arrays = (np.asarray(array, _DOUBLE).tobytes() for array in beliefs)
+    parts = (
+        np.hstack(beliefs.prevalences),
+        beliefs.accuracy_on,
+        beliefs.checked_on,
+        np.hstack(beliefs.posteriors),
+    )
+    arrays = (np.asarray(array, _DOUBLE).tobytes() for array in parts)
     # On a full disk, or once the job is removed, nothing is kept, and the next view fits them again.
     with suppress(sqlite3.OperationalError, sqlite3.IntegrityError), store.transaction():
         store.execute("REPLACE INTO beliefs VALUES (?, ?, ?, ?, ?, ?)", [job.id, evidence_of(job), *arrays])

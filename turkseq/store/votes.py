@@ -65,3 +65,8 @@ def load_tasks(store: Store, job: Job, start: int = 0) -> StoredTasks:
         priors = np.full((len(rows), len(job.spec.classes)), np.nan)
         priors[given] = json.loads(f"[{','.join(rows[at][2] for at in given)}]")
     return StoredTasks([row[0] for row in rows], np.array([row[1] for row in rows], np.bool_), priors)
+
+
+def predictions_from(priors: NDArray[np.float64] | None, job: Job) -> list[dict[str, NDArray[np.float64]]]:
+    """For each question, each model's rows."""
+    return [{} if priors is None else {"classifier": priors}, *({} for _ in job.spec.questions[1:])]

@@ -15,7 +15,7 @@ _FOR_NEWCOMERS = 10  # slots kept open on waiting tasks
 def for_newcomers(snapshot: Snapshot, waiting: BoolArray, already_open: int) -> list[Order]:
     """On the waiting tasks that are most in doubt."""
     tasks = np.flatnonzero(waiting & _free(snapshot))
-    confidence = snapshot.view.buyer.beliefs.posterior[tasks].max(axis=1)
+    confidence = snapshot.view.buyer.beliefs.confidence[tasks]
     count = _FOR_NEWCOMERS - already_open
     if snapshot.labels_left is not None:
         count = min(count, snapshot.labels_left)

@@ -1,0 +1,94 @@
+"""What is believed about one question, whatever its kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from turkseq.base.strategy import Strategy
+from turkseq.inference.votes import FloatArray, IntArray, Votes
+
+_PRIOR_VOTES = 4
+
+
+class Estimate(ABC):
+    """A worker's *profile* is an array that says how they answer, such as a confusion matrix.
+
+    Only the estimate can read it. A mean of profiles is a profile, and the worker -1 is a stranger.
+    """
+
+    posterior: FloatArray  # (tasks, width), in the kind's own terms
+    prevalence: FloatArray  # the same terms, for a task of which nothing is known
+    checked: FloatArray  # (workers,) how many of their votes could be compared with other evidence
+
+    @property
+    @abstractmethod
+    def n_outcomes(self) -> int:
+        """A guesser is right about once in this many times."""
+
+    @abstractmethod
+    def skill_of(self, workers: IntArray) -> FloatArray:
+        """0 for any way of guessing, and 1 for no errors."""
+
+    @abstractmethod
+    def accuracy_of(self, workers: IntArray) -> FloatArray:
+        """The chance of being right."""
+
+    @abstractmethod
+    def profiles(self, workers: IntArray) -> FloatArray: ...
+
+    @abstractmethod
+    def gain(self, tasks: IntArray | slice, n_votes: IntArray, profiles: FloatArray) -> FloatArray:
+        """The error that another vote should remove, shaped (tasks, profiles). A wrong class counts 1."""
+
+    @abstractmethod
+    def absorb(self, votes: Votes) -> None:
+        """Move only the posteriors that these votes touch."""
+
+    @abstractmethod
+    def of_tasks(self, tasks: IntArray) -> Self:
+        """A copy about these tasks alone. It can absorb votes, but no refit can start from it."""
+
+    @abstractmethod
+    def draw_truth(self, rng: np.random.Generator) -> FloatArray:
+        """For each task, one way that it could be."""
+
+    @abstractmethod
+    def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
+        """What each of these workers might answer, given a row of `draw_truth` for each."""
+
+    @property
+    def skill(self) -> FloatArray:
+        return self.skill_of(np.arange(len(self.checked)))
+
+    @property
+    def accuracy(self) -> FloatArray:
+        return self.accuracy_of(np.arange(len(self.checked)))
+
+    @property
+    def skill_error(self) -> FloatArray:
+        """A binomial standard error, on the scale of skill."""
+        k, accuracy = self.n_outcomes, self.accuracy
+        return np.asarray(np.sqrt(accuracy * (1 - accuracy) / (self.checked + _PRIOR_VOTES)) * k / (k - 1))
+
+    def welcome(self, n_workers: int) -> None:
+        """Extend the arrays to this many workers, the new ones being strangers."""
+        self.checked = np.pad(self.checked, (0, max(0, n_workers - len(self.checked))))
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the model of one question is given."""
+
+    votes: Votes  # a label is the kind's own, and `n_classes` counts the question's options
+    model: str | Strategy  # with a strategy, the votes are in order of time
+    known: IntArray  # a label per task, or UNKNOWN
+    predictions: Mapping[str, FloatArray]  # by model: (tasks, width), NaN where it says nothing
+    records: tuple[FloatArray, IntArray] | None = None  # per worker: skill elsewhere, and on how many votes
+    start: Estimate | None = None  # an earlier fit of the same question
+
+    @property
+    def model_name(self) -> str:
+        return self.model.model if isinstance(self.model, Strategy) else self.model
