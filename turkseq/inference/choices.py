@@ -6,5 +6,4 @@ from turkseq.inference.estimate import Given
 
 def fit_choice(given: Given) -> Beliefs:
     start = given.start if isinstance(given.start, Beliefs) else None
-    priors = next(iter(given.predictions.values()), None)
-    return fit(given.votes, given.model, given.known, priors, given.records, start)
+    return fit(given.votes, given.model, given.known, given.predictions, given.records, start)

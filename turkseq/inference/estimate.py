@@ -1,13 +1,13 @@
 """What is believed about one question, whatever its kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from turkseq.base.strategy import Strategy
+from turkseq.inference.predictions import Predictions
 from turkseq.inference.votes import FloatArray, IntArray, Votes
 
 _PRIOR_VOTES = 4
@@ -73,6 +73,10 @@ class Estimate(ABC):
         k, accuracy = self.n_outcomes, self.accuracy
         return np.asarray(np.sqrt(accuracy * (1 - accuracy) / (self.checked + _PRIOR_VOTES)) * k / (k - 1))
 
+    def parts(self) -> dict[str, FloatArray]:
+        """By model: how far it moves each task's result, in log odds or in steps. NaN where it is silent."""
+        return {}
+
     def welcome(self, n_workers: int) -> None:
         """Extend the arrays to this many workers, the new ones being strangers."""
         self.checked = np.pad(self.checked, (0, max(0, n_workers - len(self.checked))))
@@ -85,7 +89,7 @@ class Given:
     votes: Votes  # a label is the kind's own, and `n_classes` counts the question's options
     model: str | Strategy  # with a strategy, the votes are in order of time
     known: IntArray  # a label per task, or UNKNOWN
-    predictions: Mapping[str, FloatArray]  # by model: (tasks, width), NaN where it says nothing
+    predictions: Predictions
     records: tuple[FloatArray, IntArray] | None = None  # per worker: skill elsewhere, and on how many votes
     start: Estimate | None = None  # an earlier fit of the same question
 

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from turkseq.base.predictors import Predictions
 from turkseq.base.strategy import Strategy
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray
 from turkseq.policy import raykar, value
@@ -15,7 +16,7 @@ from turkseq.policy.history import History
 from turkseq.policy.orders import Plan, Situation
 from turkseq.policy.round import Round
 from turkseq.questions import Question
-from turkseq.questions.fitting import FormBeliefs, Predictions, fit_form
+from turkseq.questions.fitting import FormBeliefs, fit_form
 from turkseq.questions.outcome import complete
 
 # Refits come as the votes grow by a share, so their cost per vote does not grow with the job.

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from msgspec import field
 
 from turkseq.base.strategy import MODELS
+from turkseq.questions.checks import check_descriptions, check_names
 from turkseq.questions.question import Question
 
 if TYPE_CHECKING:
     from turkseq.inference.estimate import Estimate, Given
+
+MOST_CLASSES = 100
 
 
 class Choice(Question, frozen=True, kw_only=True):
@@ -24,6 +27,10 @@ class Choice(Question, frozen=True, kw_only=True):
     @property
     def options(self) -> tuple[str, ...]:
         return self.classes
+
+    def check(self) -> None:
+        check_names("classes", self.classes, 2, MOST_CLASSES)
+        check_descriptions(self.descriptions, self.classes)
 
     def continues(self, earlier: Self) -> bool:
         return True

@@ -1,20 +1,21 @@
 """Fits all of a job's questions. It loads the engine, so the package itself does not import it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Self
 
 import numpy as np
 
+from turkseq.base.predictors import Predictions
 from turkseq.base.strategy import Strategy
 from turkseq.inference.estimate import Estimate, Given
 from turkseq.inference.evidence import Records
 from turkseq.inference.form_votes import FormVotes
+from turkseq.inference.predictions import covered
 from turkseq.questions.outcome import applying, best_labels, conditions, confidences, least
 from turkseq.questions.question import NO_LABEL, BoolArray, FloatArray, IntArray, Question
 
-Predictions = Sequence[Mapping[str, FloatArray]]  # for each question, each model's rows by its name
 Profiles = dict[int, FloatArray]  # of some workers, by the place of the question
 
 
@@ -151,10 +152,7 @@ def fit_form(
             estimates.get(place),
         )
         estimates[place] = questions[place].fit(given)
-    predicted = np.zeros(known.shape, np.bool_)
-    for place in places:
-        for rows in predictions[place].values():
-            predicted[:, place] |= ~np.isnan(rows[:, 0])
+    predicted = np.column_stack([covered(models, votes.n_tasks) for models in predictions])
     return FormBeliefs(questions, estimates, votes.per_question(), known != NO_LABEL, predicted)
 
 

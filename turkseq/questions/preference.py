@@ -1,7 +1,11 @@
 """Which of two columns is better, or a tie."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Self
 
+from msgspec.structs import replace
+
+from turkseq.questions.checks import check_names
 from turkseq.questions.question import NO_LABEL, Fields, FloatArray, IntArray, Question, Unreadable
 
 if TYPE_CHECKING:
@@ -35,6 +39,23 @@ class Preference(Question, frozen=True, kw_only=True):
     def field_names(self) -> tuple[str, ...]:
         return self.name, self.left_field
 
+    @property
+    def compared(self) -> tuple[str, ...]:
+        return self.between
+
+    @property
+    def hides(self) -> tuple[str, ...]:
+        return self.systems or ()
+
+    def with_columns_named(self, names: Mapping[str, str]) -> Self:
+        first, second = (names.get(column, column) for column in self.between)
+        return replace(super().with_columns_named(names), between=(first, second), systems=None)
+
+    def check(self) -> None:
+        check_names("between", self.options, 2, 3)
+        if self.systems:
+            check_names("systems", self.systems, 2, 2)
+
     def places_in(self, label: int) -> tuple[int, ...]:
         return (label % len(VERDICTS),)
 
@@ -50,10 +71,6 @@ class Preference(Question, frozen=True, kw_only=True):
 
     def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
         return super().distance(labels % len(VERDICTS), others % len(VERDICTS))
-
-    @property
-    def system_columns(self) -> tuple[str, ...]:
-        return self.systems or ()
 
     def fit(self, given: "Given") -> "Estimate":
         from turkseq.inference.preferences import fit_preferences

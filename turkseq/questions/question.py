@@ -50,6 +50,8 @@ class Question(
     about: str | None = None  # the shown column that it concerns, if it concerns only one
 
     has_result: ClassVar[bool] = True
+    takes_several: ClassVar[bool] = False  # options at once
+    most_characters: ClassVar[int] = 0  # that a person may type
     models: ClassVar[tuple[str, ...]] = MODELS[:1]  # those that can fit it
     is_one_class: ClassVar[bool] = False  # as the papers' policies need
     unit: ClassVar[str] = ""  # of `distance`, where a wrong answer may be more or less wrong
@@ -76,6 +78,38 @@ class Question(
     def chance(self) -> float:
         """The accuracy of someone who guesses."""
         return 1 / len(self.options)
+
+    @property
+    def none_value(self) -> str | None:
+        """What a form sends to choose no option, where that is an answer."""
+        return None
+
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """The columns that it compares. Workers see them shuffled, and never learn their names."""
+        return ()
+
+    @property
+    def shows(self) -> tuple[str, ...]:
+        """The item's columns that a worker must see to answer."""
+        return self.compared if self.about is None else (self.about, *self.compared)
+
+    @property
+    def hides(self) -> tuple[str, ...]:
+        """The item's columns that its results need, and that no worker may see."""
+        return ()
+
+    def with_columns_named(self, names: Mapping[str, str]) -> Self:
+        """The question as workers get it, who know some columns by other names."""
+        return msgspec.structs.replace(self, about=self.about and names.get(self.about, self.about))
+
+    def check(self) -> None:
+        """Raises InputError, naming the key, if a job file cannot ask this."""
+
+    def check_answer(self, fields: Fields) -> None:
+        """Raises Unreadable unless the form answers it."""
+        if self.read(fields) == NO_LABEL:
+            raise Unreadable("it needs an answer")
 
     def label_of(self, places: Sequence[int]) -> int:
         """The label that chooses the options at these places."""
@@ -117,11 +151,6 @@ class Question(
     def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
         """How far apart two labels are, or each pair of two arrays."""
         return np.asarray(labels != others, np.float64)
-
-    @property
-    def system_columns(self) -> tuple[str, ...]:
-        """The hidden columns that name who made what it compares."""
-        return ()
 
     def continues(self, earlier: Self) -> bool:
         """Whether answers to the question before an edit can still mean something under this one."""
@@ -173,6 +202,15 @@ class Question(
         """A model's rows, NaN for NO_LABEL. A label with no confidence, or with NaN, is taken at its word."""
         sure = np.ones(len(labels)) if confidence is None else np.nan_to_num(confidence, nan=1)
         return np.where((labels == NO_LABEL)[:, None], np.nan, self._predicted(labels, sure[:, None]))
+
+    def from_probabilities(self, shares: FloatArray) -> FloatArray:
+        """A model's rows, from its probability for each option."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def from_numbers(self, numbers: FloatArray) -> FloatArray | None:
+        """A model's rows, if it may answer with a number that lies between the options."""
+        return None
 
     def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
         chosen = labels[:, None] == np.arange(len(self.options))

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from msgspec import field
 
+from turkseq.base.errors import InputError
+from turkseq.questions.checks import check_descriptions
 from turkseq.questions.question import NO_LABEL, FloatArray, IntArray, Question
 
 if TYPE_CHECKING:
     from turkseq.inference.estimate import Estimate, Given
 
+MOST_STEPS = 1000
 _NEAR = 0.25  # of the scale's length: one point on a scale of five
 _Z = 1.96  # a 95% interval
 
@@ -27,6 +30,21 @@ class Rating(Question, frozen=True, kw_only=True):
     descriptions: dict[str, str] = field(default_factory=dict)  # by point
 
     unit: ClassVar[str] = "point"
+
+    def __post_init__(self) -> None:
+        """The site decodes questions from any requester's HIT, so an endless scale is never built."""
+        (low, high), step = self.scale, self.step
+        if not all(n.is_finite() and abs(n) <= 10**9 and n == round(n, 6) for n in (low, high, step)):
+            raise InputError("scale, step: use numbers up to a billion, with up to 6 decimals")
+        if low >= high:
+            raise InputError("scale: give its low end and then its high end, as in [1, 5]")
+        if step <= 0 or (high - low) % step:
+            raise InputError(f"step: steps of {step} do not lead from {low} to {high}")
+        if (count := self.n_steps) > MOST_STEPS:
+            raise InputError(f"scale: it has {count:,} steps, and the limit is {MOST_STEPS:,}; raise `step`")
+
+    def check(self) -> None:
+        check_descriptions(self.descriptions, self.options)
 
     @property
     def n_steps(self) -> int:
@@ -81,6 +99,12 @@ class Rating(Question, frozen=True, kw_only=True):
     @property
     def prediction_width(self) -> int:
         return 1
+
+    def from_probabilities(self, shares: FloatArray) -> FloatArray:
+        return super().from_probabilities(shares) @ np.arange(self.n_steps + 1.0)[:, None]
+
+    def from_numbers(self, numbers: FloatArray) -> FloatArray:
+        return ((numbers[:, None] - float(self.scale[0])) / float(self.step)).clip(0, self.n_steps)
 
     def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
         return labels[:, None].astype(np.float64)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 from msgspec import field
 
+from turkseq.base.errors import InputError
 from turkseq.base.strategy import MODELS
+from turkseq.questions.checks import check_descriptions, check_names
 from turkseq.questions.question import (
     NO_LABEL,
     BoolArray,
@@ -34,6 +36,7 @@ class Tags(Question, frozen=True, kw_only=True):
     descriptions: dict[str, str] = field(default_factory=dict)  # by tag
     at_least_one: bool = False
 
+    takes_several: ClassVar[bool] = True
     models: ClassVar[tuple[str, ...]] = MODELS
     unit: ClassVar[str] = "tag"
 
@@ -44,6 +47,16 @@ class Tags(Question, frozen=True, kw_only=True):
     @property
     def chance(self) -> float:
         return 1 / 2
+
+    @property
+    def none_value(self) -> str | None:
+        return None if self.at_least_one else NO_TAG
+
+    def check(self) -> None:
+        check_names("tags", self.tags, 1 + self.at_least_one, MOST_TAGS)
+        check_descriptions(self.descriptions, self.tags)
+        if NO_TAG in map(str.casefold, self.tags):
+            raise InputError(f"tags: leave out {NO_TAG!r}, which the form offers by itself")
 
     def label_of(self, places: Sequence[int]) -> int:
         return sum(1 << place for place in set(places))
@@ -87,6 +100,9 @@ class Tags(Question, frozen=True, kw_only=True):
 
     def chance_of(self, posterior: FloatArray, options: Sequence[str]) -> FloatArray:
         return np.asarray(1 - (1 - posterior[:, np.isin(self.options, options)]).prod(axis=1))
+
+    def from_probabilities(self, shares: FloatArray) -> FloatArray:
+        return shares
 
     @property
     def label_type(self) -> type:

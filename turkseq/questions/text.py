@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from turkseq.questions.question import NO_LABEL, Fields, FloatArray, IntArray, Question
+from turkseq.questions.question import NO_LABEL, Fields, FloatArray, IntArray, Question, Unreadable
 
 MOST_CHARACTERS = 10_000
 
@@ -15,10 +15,18 @@ class Text(Question, frozen=True, kw_only=True):
     required: bool = False
 
     has_result: ClassVar[bool] = False
+    most_characters: ClassVar[int] = MOST_CHARACTERS
 
     @property
     def options(self) -> tuple[str, ...]:
         return ()
+
+    def check_answer(self, fields: Fields) -> None:
+        typed = "".join(fields.get(self.name, ()))
+        if self.required and not typed.strip():
+            raise Unreadable("it needs an answer")
+        if len(typed) > self.most_characters:
+            raise Unreadable(f"it takes at most {self.most_characters:,} characters")
 
     def read(self, fields: Fields) -> int:
         return NO_LABEL

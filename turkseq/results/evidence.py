@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from turkseq.base.predictors import Predictions
 from turkseq.inference.form_votes import FormVotes
 from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray
-from turkseq.questions.fitting import FormBeliefs, Predictions, fit_form
+from turkseq.questions.fitting import FormBeliefs, fit_form
 from turkseq.questions.outcome import best_labels, complete, confidences, least
 from turkseq.store.beliefs import StoredBeliefs, read_beliefs, write_beliefs
 from turkseq.store.jobs import Job, job_named

@@ -1,0 +1,3 @@
+-- Beliefs now cover every question. They are fitted again when next read.
+DELETE FROM beliefs;
+ALTER TABLE beliefs ADD COLUMN parts BLOB NOT NULL DEFAULT x'';  -- what each model adds, as MessagePack
