@@ -141,7 +141,14 @@ class Question(
 
     def is_right(self, label: int, known: int) -> bool:
         """Whether a quiz or an audit counts the label as the known answer."""
-        return self.chosen(label) == self.chosen(known)
+        return bool(self.are_right(label, known))
+
+    def are_right(self, labels: IntArray | int, known: IntArray | int) -> BoolArray:
+        """The same for each pair. NO_LABEL is never right."""
+        return np.asarray(self._are_near(labels, known) & (labels != NO_LABEL) & (known != NO_LABEL))
+
+    def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray:
+        return np.asarray(self.distance(labels, known) == 0)
 
     @property
     def wrong_means(self) -> str:
@@ -173,8 +180,11 @@ class Question(
         return np.where(np.isnan(posterior[:, 0]), NO_LABEL, posterior.argmax(axis=1))
 
     def confidence(self, posterior: FloatArray) -> FloatArray:
-        """The chance that the best label is right."""
         return np.asarray(reduce(np.maximum, posterior.T))  # quicker than `max` along a short axis
+
+    def chance_right(self, posterior: FloatArray) -> FloatArray:
+        """That `is_right` holds for the best label: what an audit should find."""
+        return self.confidence(posterior)
 
     def chance_of(self, posterior: FloatArray, options: Sequence[str]) -> FloatArray:
         """The chance that the right answer chooses any of these."""

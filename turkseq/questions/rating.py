@@ -9,7 +9,7 @@ from msgspec import field
 
 from turkseq.base.errors import InputError
 from turkseq.questions.checks import check_descriptions
-from turkseq.questions.question import NO_LABEL, FloatArray, IntArray, Question
+from turkseq.questions.question import NO_LABEL, BoolArray, FloatArray, IntArray, Question
 
 if TYPE_CHECKING:
     from turkseq.inference.estimate import Estimate, Given
@@ -59,8 +59,8 @@ class Rating(Question, frozen=True, kw_only=True):
     def chance(self) -> float:
         return 1 - (1 - _NEAR) ** 2
 
-    def is_right(self, label: int, known: int) -> bool:
-        return abs(label - known) <= self._near
+    def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray:
+        return np.asarray(np.abs(labels - known) <= self._near)
 
     @property
     def wrong_means(self) -> str:

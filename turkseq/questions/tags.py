@@ -76,7 +76,7 @@ class Tags(Question, frozen=True, kw_only=True):
         return "any tag differs"
 
     def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
-        return np.asarray(np.bitwise_count(labels ^ others), np.float64)
+        return np.asarray(np.bitwise_count(np.asarray(labels ^ others, self.label_type)), np.float64)
 
     def continues(self, earlier: Self) -> bool:
         return True
@@ -96,7 +96,10 @@ class Tags(Question, frozen=True, kw_only=True):
 
     def confidence(self, posterior: FloatArray) -> FloatArray:
         """Of the tag that is most in doubt."""
-        return np.asarray(np.where(self._chosen(posterior), posterior, 1 - posterior).min(axis=1))
+        return np.asarray(self._each_right(posterior).min(axis=1))
+
+    def chance_right(self, posterior: FloatArray) -> FloatArray:
+        return np.asarray(self._each_right(posterior).prod(axis=1))
 
     def chance_of(self, posterior: FloatArray, options: Sequence[str]) -> FloatArray:
         return np.asarray(1 - (1 - posterior[:, np.isin(self.options, options)]).prod(axis=1))
@@ -113,6 +116,9 @@ class Tags(Question, frozen=True, kw_only=True):
         if self.at_least_one:
             chosen |= (posterior == posterior.max(axis=1, keepdims=True)) & (posterior > 0)
         return chosen
+
+    def _each_right(self, posterior: FloatArray) -> FloatArray:
+        return np.where(self._chosen(posterior), posterior, 1 - posterior)
 
     def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
         return np.where(labels[:, None] >> np.arange(len(self.tags)) & 1, confidence, 1 - confidence)

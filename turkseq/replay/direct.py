@@ -67,7 +67,7 @@ def replay_directly(
     question = question or Choice(name="label", ask="", classes=tuple(map(str, range(votes.n_classes))))
     buyer = Buyer(strategy, [question])
     buyer.add_tasks(votes.n_tasks)
-    buyer.predict([predictions or {}])
+    buyer.predict([dict(predictions or {})])
     if known is not None:
         buyer.know(np.flatnonzero(known >= 0), known[known >= 0, None])
     record = Record(votes, np.random.default_rng([strategy.seed, 1]))
