@@ -5,6 +5,7 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xlsxwriter
 from PIL import Image
@@ -54,7 +55,7 @@ def test_values_as_people_type_them():
         deadline="2030-01-01T01:00:00+01:00",
         tail='Max-Labels = "70"\npolicy = "lindley"\n[requirements]\nlocales = ["US-CA"]\nadult = true',
     ).spec
-    assert spec.classes == ("1", "-1", "0.50", "true")
+    assert spec.questions[0].options == ("1", "-1", "0.50", "true")
     assert (spec.reward, spec.budget, spec.max_labels, spec.deadline) == (29, 1200, 70, 1893456000)
     assert (spec.policy, spec.requirements.locales, spec.requirements.adult) == ("lindley", ("US-CA",), True)
 
@@ -67,7 +68,7 @@ def test_values_as_people_type_them():
         ({"question": None}, "add the key 'question'"),
         ({"reward": "0.015"}, "reward: '0.015' is not an amount in whole cents"),
         ({"reward": "-1"}, "reward: '-1'"),
-        ({"classes": '["a"]'}, r"classes: expected a \[list\] of length >= 2"),
+        ({"classes": '["a"]'}, "classes: list from 2 to 100, not 1"),
         ({"classes": '"a, b"'}, r"classes: expected a \[list\], got text"),
         ({"classes": '["a", "A "]'}, "'A' is listed twice"),
         ({"classes": '["a", "b|c"]'}, 'no "|"'),
@@ -79,7 +80,6 @@ def test_values_as_people_type_them():
         ({"items": '"gone.csv"'}, "items: there is no"),
         ({"encoding": '"polish"'}, "encoding: 'polish' is unknown"),
         ({"history_task": '"a"'}, "no effect without history"),
-        ({"show": '{text = "html"}'}, "needs a template"),
         ({"gold_share": "0.1"}, "no effect without gold"),
         ({"tail": '[requirements]\nlocales = ["UK"]'}, '"GB"'),
         ({"tail": "[requirements]\nmin_approval_rate = 0.95"}, "min_approval_rate: expected a whole number"),
@@ -157,8 +157,11 @@ def test_the_encoding_key_covers_every_file_that_is_not_unicode():
     path = Path("job/job.toml")
     path.write_bytes(path.read_text("utf-8-sig").replace("Good?", "Dojrzała?").encode("cp1250"))
     given = read_job(path)
-    assert [(item.fields["text"], item.known) for item in given.items] == [("dojrzała", 1), ("żółty", 0)]
-    assert (given.spec.question, given.notes) == ("Dojrzała?", [])
+    assert [(item.fields["text"], item.known) for item in given.items] == [
+        ("dojrzała", (1,)),
+        ("żółty", (0,)),
+    ]
+    assert (given.spec.questions[0].ask, given.notes) == ("Dojrzała?", [])
 
 
 def test_ids_follow_content_and_only_identical_rows_merge():
@@ -169,13 +172,13 @@ def test_ids_follow_content_and_only_identical_rows_merge():
     assert "left out 1 row that repeated an earlier item; the first is row 3" in first.notes[0]
 
 
-def test_predictions_become_priors():
-    by_class = job('text,p_yes,p_no\na,"0,9",10%\nb,,NaN\n').items
-    assert [item.prior for item in by_class] == [(0.9, 0.1), None]
+def test_prediction_columns_are_one_model():
+    (by_class,) = job('text,p_yes,p_no\na,"0,9",10%\na,"0,9",10%\nb,,NaN\n').predictions
+    np.testing.assert_allclose(by_class["classifier"], [(0.9, 0.1), (np.nan, np.nan)])
     named = job(
         "text,llm,sure\na,NO,0.7\nb,yes,\nc,,\n", prediction_column='"llm"', confidence_column='"sure"'
     )
-    assert [item.prior for item in named.items] == [(0.3, 0.7), (0.8, 0.2), None]
+    np.testing.assert_allclose(named.predictions[0]["classifier"], [(0.3, 0.7), (0.8, 0.2), (np.nan, np.nan)])
     assert list(named.spec.shown) == ["text"]
 
 
@@ -255,18 +258,18 @@ def test_known_answers_gold_and_quiz():
     given = job(files=files, known='"known.csv"', gold='"gold.csv"', quiz='"quiz.csv"', quiz_pass_mark="1")
     assert [(item.fields, item.known, item.gold) for item in given.items] == [
         ({"text": "one"}, None, False),
-        ({"text": "two"}, 1, False),
-        ({"text": "three"}, 0, True),
+        ({"text": "two"}, (1,), False),
+        ({"text": "three"}, (0,), True),
     ]
     (question,) = given.spec.quiz
-    assert (question.fields, question.answer, question.feedback) == ({"text": "four"}, "no", "It broke")
+    assert (question.fields, question.answer, question.feedback) == ({"text": "four"}, (1,), "It broke")
     assert "1 answer for no item of this job: 'z'" in given.notes[0]
 
 
 def test_a_batch_file_is_matched_to_items_by_what_its_workers_saw():
     batch = "HITId,WorkerId,Input.text,Answer.tone\nH1,A1,two,No\nH2,A1,other,yes\n"
     history = job(files={"batch.csv": batch}, history='"batch.csv"').history
-    assert (history.tasks, history.workers, history.label.tolist()) == (["b"], ["A1"], [1])
+    assert (history.tasks, history.workers, history.label.tolist()) == (["b"], ["A1"], [[1]])
     with pytest.raises(InputError, match="no vote on any item"):
         job(files={"votes.csv": "task,worker,label\nx,w,yes\n"}, history='"votes.csv"')
 
@@ -296,7 +299,7 @@ STUDIO = [{"id": 1, "data": {"text": "two"}, "annotations": [
 )
 def test_history_never_takes_a_tools_own_number_for_an_id(votes, keys):
     history = job(NUMBERED, {"votes": votes}, history='"votes"', **keys).history
-    assert (history.tasks, history.workers, history.label.tolist()) == (["2"], ["7"], [1])
+    assert (history.tasks, history.workers, history.label.tolist()) == (["2"], ["7"], [[1]])
 
 
 @pytest.mark.parametrize(
@@ -305,7 +308,7 @@ def test_history_never_takes_a_tools_own_number_for_an_id(votes, keys):
         (json.dumps(STUDIO).replace('"text"', '"review"'), 'history_task = "data.review"'),
         ("id,image_id,worker,label\n1,2,w,no\n", 'history_task = "image_id"'),
         ("id,text,worker,label\n1,two,w,no\n", "the id of item '1' and the content of item '2'"),
-        ("task,worker,label\n1,w,maybe\n", "row 2: 'maybe' is not a class"),
+        ("task,worker,label\n1,w,maybe\n", "row 2: 'maybe' is not an answer"),
     ],
     ids=range(4),
 )
@@ -318,5 +321,5 @@ def test_history_that_could_land_on_the_wrong_items_is_refused(votes, message):
 def test_history_may_be_a_file_for_each_person(history):
     files = {"team/ann.csv": "id,label\na,yes\n", "team/bob.csv": "id,label\na,no\nb,no\n"}
     given = job(files=files, history=history)
-    assert (given.history.workers, given.history.label.tolist()) == (["ann", "bob"], [0, 1, 1])
+    assert (given.history.workers, given.history.label.tolist()) == (["ann", "bob"], [[0], [1], [1]])
     assert Path("job/team/bob.csv").resolve() in given.sources

@@ -14,9 +14,10 @@ from turkseq.cli._output import json_option, print_json, print_line, progress_ba
 
 if TYPE_CHECKING:
     from turkseq.jobfile.changes import Change
-    from turkseq.operations.add import Addition
+    from turkseq.operations.add import Addition, Asked
 
 _PREVIEW_CHARACTERS, _PREVIEW_LINES = 1000, 12  # of each field
+_PREVIEW_OPTIONS = 30
 _ONE_LINE = 80  # characters of an old and a new value together, above which they are shown as a diff
 
 
@@ -80,7 +81,7 @@ def _show_item(addition: "Addition") -> None:
     item = addition.first_item
     print_line("The first item, as a worker will see it:")
     for name, value in item.fields.items():
-        if (kind := addition.shown[name]) in ("image", "audio"):
+        if (kind := addition.shown[name]) in ("image", "audio", "video"):
             source = "from its cell" if value.startswith("data:") else value
             value = f"[{kind} {source}]" if value else ""
         lines = value[:_PREVIEW_CHARACTERS].expandtabs(4).splitlines()[:_PREVIEW_LINES]
@@ -89,7 +90,18 @@ def _show_item(addition: "Addition") -> None:
             print_line(f"    {line}")
         if len(value) > _PREVIEW_CHARACTERS or len(value.splitlines()) > _PREVIEW_LINES:
             print_line(f"    ... and so on, {count(len(value), 'character')} in all")
-    print_line(f"  {' '.join(item.question.split())}  {' '.join(f'[{name}]' for name in item.classes)}")
+    for question in item.questions:
+        print_line(f"  {_line_of(question)}")
+
+
+def _line_of(question: "Asked") -> str:
+    options = [f"[{name}]" for name in question.options]
+    if len(options) > _PREVIEW_OPTIONS:
+        options[3:-1] = ["..."]
+    remarks = [question.kind] * (question.kind != "choice")
+    remarks += [f"if {name} is {' or '.join(answers)}" for name, answers in question.when.items()]
+    parts = " ".join(question.ask.split()), " ".join(options), f"({'; '.join(remarks)})" if remarks else ""
+    return "  ".join(filter(None, parts))
 
 
 def _show(addition: "Addition", *, edited: bool) -> None:

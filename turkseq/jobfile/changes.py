@@ -14,7 +14,7 @@ from turkseq.questions import Choice, Question
 from turkseq.questions.moves import Move, Moves
 
 # What a worker reads before answering: a change to one of these may change what an answer means.
-WORDING_KEYS = ("questions", "instructions", "template", "shown")
+WORDING_KEYS = ("questions", "instructions", "template", "shown", "languages", "side_by_side")
 # All that is fixed in a HIT, so that a change takes new ones.
 OFFERED_KEYS = (*WORDING_KEYS, "reward", "assignment_seconds", "requirements", "quiz")
 

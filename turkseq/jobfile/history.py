@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import name_key, some
+from turkseq.jobfile.answers import columns_by_name, no_answers, only_result, votes_in_columns
 from turkseq.jobfile.columns import ID
 from turkseq.jobfile.keys import JobKeys
 from turkseq.jobfile.spec import Item
-from turkseq.tables.layout import TASK, Layout, Named, offer, question, task_columns, worker_column
+from turkseq.questions import Question
+from turkseq.tables.layout import LABEL, TASK, Layout, Named, offer, question, task_columns, worker_column
 from turkseq.tables.output import picked
 from turkseq.tables.table import Table
 from turkseq.tables.votes import VoteTable, read_layouts, votes_in
@@ -30,20 +32,47 @@ def read_history(
         keys.history_label,
         keys.encoding,
         in_job_file=True,
-        answer_field=keys.answer_field or "label",
+        answer_field=next(each.name for each in keys.questions if each.has_result),
     )
-    matcher = _Matcher(items, shown, keys.id_column, named)
+    if keys.history_label and not only_result(keys.questions):
+        raise InputError("history_label: with several questions, give each one's column that question's name")
+    form = _Form(keys.questions, named)
+    matcher = _Matcher(items, shown, keys.id_column, named, form)
     layouts = map(matcher.on_items, read_layouts(sources, named))
-    return votes_in(layouts, named._replace(task=()), keys.classes)
+    return votes_in(layouts, named._replace(task=()), form)
+
+
+@dataclass(frozen=True)
+class _Form:
+    questions: Sequence[Question]
+    named: Named
+
+    def columns(self, layout: Layout) -> dict[str, str]:
+        return dict(filter(None, self._found(layout)))
+
+    def labels(self, layout: Layout) -> IntArray:
+        columns = [found[1] if found else None for found in self._found(layout)]
+        return votes_in_columns(layout.table, columns, self.questions, layout.joiner)
+
+    def _found(self, layout: Layout) -> list[tuple[str, str] | None]:
+        """For each question, the table's name for it and its column."""
+        offered = layout.questions or {name: name for name in layout.table.columns}
+        names = columns_by_name(self.questions, offered)
+        only = only_result(self.questions)
+        if only and (self.named.label or not any(names) or layout.table.find(*LABEL)):
+            return [question(layout, self.named) if each is only else None for each in self.questions]
+        if not any(names):
+            raise no_answers(layout.table, self.questions, offered)
+        return [(name, offered[name]) if name else None for name in names]
 
 
 class _Matcher:
     """Finds each vote's item by its id, or by what the worker saw. A tool's own numbers are never ids."""
 
     def __init__(
-        self, items: Sequence[Item], shown: Sequence[str], id_column: str | None, named: Named
+        self, items: Sequence[Item], shown: Sequence[str], id_column: str | None, named: Named, form: _Form
     ) -> None:
-        self.items, self.shown, self.id_column, self.named = items, shown, id_column, named
+        self.items, self.shown, self.id_column, self.named, self.form = items, shown, id_column, named, form
         self.ids = [item.id for item in items]
         self.by_id = {id_: position for position, id_ in enumerate(self.ids)}
 
@@ -81,7 +110,7 @@ class _Matcher:
         if not self.named.task and own != "id" and own in fields:
             return [fields[own]]
         if self.named.task or (layout.own_ids and (layout.task or layout.table.find(*TASK) or not content)):
-            worker, (_, label) = worker_column(layout, self.named), question(layout, self.named)
+            worker, (label, *_) = worker_column(layout, self.named), self.form.columns(layout).values()
             return task_columns(layout, self.named, worker, label)
         ids = [fields[key] for key in map(name_key, ID) if key in fields][:1]
         if not (ids or content):

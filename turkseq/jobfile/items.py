@@ -10,7 +10,8 @@ import numpy as np
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import MEGABYTE, read_text, some
-from turkseq.jobfile.media import Media, kind_by_name, unshowable
+from turkseq.jobfile.chat import messages_in
+from turkseq.jobfile.media import SUFFIXES, Media, kind_by_name, unshowable
 from turkseq.jobfile.spec import FieldKind, Item
 from turkseq.tables.formats import text_column, trimmed
 from turkseq.tables.table import Table
@@ -63,12 +64,22 @@ def read_fields(
     columns = {renamed.get(name, name): table.texts(name) for name in table.columns if name in wanted}
     columns |= {name: table.texts(column) for name, column in sources.items() if name not in columns}
     for name, kind in shown.items():
-        if kind in ("image", "audio"):
+        if kind == "chat":
+            _check_chats(table, name, columns[name])
+        elif kind in SUFFIXES:
             columns[name], written = _linked(table, columns[name], kind, media, base), columns[name]
             written = ["" if cell.startswith("data:") else cell for cell in written]
             if any(written) and written != columns[name] and base != Path(table.name):
                 columns.setdefault(f"{name}_file", written)  # so that an export still names the file
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _check_chats(table: Table, name: str, cells: list[str]) -> None:
+    for row, cell in enumerate(cells):
+        try:
+            messages_in(cell)
+        except InputError as error:
+            raise InputError(f"{table.where(row)}: {name!r}: {error}") from error
 
 
 def _linked(table: Table, cells: list[str], kind: FieldKind, media: Media, base: Path) -> list[str]:

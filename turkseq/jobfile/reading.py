@@ -1,32 +1,36 @@
 """From a job file and the files it names to a checked job. Nothing is stored here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from turkseq.base.errors import InputError
 from turkseq.base.money import parse_cents
+from turkseq.base.predictors import Predictions
 from turkseq.base.text import MEGABYTE, count, name_key, read_text, some
 from turkseq.jobfile import columns
+from turkseq.jobfile.answers import answer_columns, answers_in
 from turkseq.jobfile.history import read_history
 from turkseq.jobfile.items import content_id, content_ids, folder_table, read_fields, without_repeats
 from turkseq.jobfile.keys import JobKeys, checked_keys, parse_deadline, read_keys
+from turkseq.jobfile.llm import checked_models
 from turkseq.jobfile.media import Media
+from turkseq.jobfile.predictions import for_items, in_columns
 from turkseq.jobfile.prolific import checked_terms
-from turkseq.jobfile.shown import shown_columns
+from turkseq.jobfile.shown import check_layout, shown_columns
 from turkseq.jobfile.spec import FieldKind, Item, JobSpec, QuizItem
 from turkseq.jobfile.template import Template
-from turkseq.questions import Choice
-from turkseq.tables.classes import class_indices
+from turkseq.questions import NO_LABEL, Labels
+from turkseq.questions.form import in_words
 from turkseq.tables.formats import columns_of
 from turkseq.tables.frames import frame_table, is_frame
-from turkseq.tables.known import answer_column, read_known
-from turkseq.tables.layout import LABEL, TRUTH, Named
+from turkseq.tables.known import by_task
+from turkseq.tables.layout import LABEL, TASK, TRUTH, Named
 from turkseq.tables.table import Table, from_columns, read_table
 from turkseq.tables.votes import VoteTable, vote_files
 
@@ -39,7 +43,8 @@ _NO_FILE = Path("the job")  # for messages; the files that it names are then in 
 class JobFile:
     spec: JobSpec
     items: list[Item]  # gold items come last
-    history: VoteTable | None  # its tasks are ids of items, and its classes the job's
+    history: VoteTable | None  # its tasks are ids of items, and its labels a row for each vote
+    predictions: Predictions  # with a row for each item but the gold ones
     media: Media
     hidden: list[str]  # the item columns that workers do not see
     notes: list[str]
@@ -73,25 +78,28 @@ def _table_in(key: str, value: Any) -> Table | None:
 
 
 def _read(path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Table]) -> JobFile:
-    try:
+    with _blaming(path):
         typed = _converted(keys)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     files = _Files(path, keys, notes, tables)
     template = files.template()
     table = files.items(template)
     id_column = columns.id_column(table, keys)
-    priors, opinions = columns.read_priors(table, keys)
+    predictions, opinions = in_columns(table, keys, typed["questions"])
     shown = shown_columns(table, keys, template, [id_column, *opinions])
+    with _blaming(path):
+        check_layout(keys, shown)
+        typed["llm"] = checked_models(keys.llm, shown, typed.get("budget"))
     hidden = [name for name in table.columns if name not in table.find_all(*shown)]
     fields = files.fields(table, shown, [name for name in hidden if name != id_column])
-    items = _items(table, fields, id_column, shown, priors)
+    ids = _ids(table, fields, id_column, shown)
+    items = without_repeats(table, list(map(Item, ids, fields)))
+    predictions = for_items(predictions, ids, [item.id for item in items])
     notes += table.notes
 
     if id_column is None and (likely := [name for name in hidden if name_key(name).endswith("id")]):
         notes.append(f'ids are hashes of the items; to use your own, add id_column = "{likely[0]}"')
     if keys.known:
-        items = _with_known(items, files.source("known"), keys, notes)
+        items = _with_known(items, files)
     history = read_history(files.history(), keys, items, list(shown)) if keys.history else None
     notes += [*history.columns_used, *history.notes] if history else []
     if keys.gold:
@@ -102,14 +110,23 @@ def _read(path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Tabl
     hidden = [
         f"the rest of {name}" if any(s.startswith(f"{name}.") for s in shown) else name for name in hidden
     ]
-    return JobFile(spec, items, history, files.media, hidden, notes, files.paths, str(path), keys.renamed)
+    return JobFile(
+        spec, items, history, predictions, files.media, hidden, notes, files.paths, str(path), keys.renamed
+    )
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _converted(keys: JobKeys) -> dict[str, Any]:
     """The spec's fields that the job file states itself."""
     stated = msgspec.structs.asdict(keys)
     typed = {name: stated[name] for name in JobSpec.__struct_fields__ if stated.get(name) is not None}
-    typed["questions"] = (Choice(name=keys.answer_field or "label", ask=keys.question, classes=keys.classes),)
     typed["reward"] = parse_cents("0" if keys.reward is None else keys.reward, "reward")
     if keys.budget is not None:
         typed["budget"] = parse_cents(keys.budget, "budget")
@@ -158,6 +175,7 @@ class _Files:
     def items(self, template: Template | None) -> Table:
         keys, source = self.keys, self.source("items")
         named = [*(template.columns if template else ()), *(keys.show or ())]
+        named += [name for question in keys.questions for name in (*question.shows, *question.hides)]
         named += filter(None, [keys.id_column, keys.prediction_column, keys.confidence_column])
         if isinstance(source, Path) and source.is_dir():
             table = folder_table(source, keys.encoding)
@@ -166,6 +184,9 @@ class _Files:
             table = read_table(source, expected, keys.encoding, or_lines=True).reaching(named)
         if template:
             template.require_columns(table)
+        for name in (name for question in keys.questions for name in question.hides):
+            table = table.renaming(table.require(name), name)
+            table.refuse_blanks(name)
         return table
 
     def history(self) -> list[Path] | Table:
@@ -184,59 +205,55 @@ class _Files:
 
     def answered(
         self, key: str, shown: Mapping[str, FieldKind]
-    ) -> tuple[Table, list[dict[str, str]], list[int]]:
-        """A table of extra items, each with its right class."""
-        table = read_table(self.source(key), [*shown, *LABEL, *TRUTH], self.keys.encoding)
-        column = answer_column(table, shown=list(shown))
-        table.refuse_blanks(column)
+    ) -> tuple[Table, list[dict[str, str]], list[Labels]]:
+        """A table of extra items, each with the right answer to at least one question."""
+        table = self.with_answers(key, list(shown))
+        sources = answer_columns(table, self.keys.questions, list(shown))
+        answers = answers_in(table, sources, self.keys.questions)
+        if (blank := (answers == NO_LABEL).all(axis=1)).any():
+            raise InputError(f"{table.where(int(blank.argmax()))}: {some(filter(None, sources))} is empty")
+        return table, self.fields(table, shown), list(map(tuple, answers.tolist()))
+
+    def with_answers(self, key: str, expected: Sequence[str]) -> Table:
+        names = [question.name for question in self.keys.questions]
+        table = read_table(self.source(key), [*expected, *names, *LABEL, *TRUTH], self.keys.encoding)
         self.notes += table.notes
-        return table, self.fields(table, shown), class_indices(table, column, self.keys.classes).tolist()
+        return table
 
 
-def _items(
-    table: Table,
-    fields: list[dict[str, str]],
-    id_column: str | None,
-    shown: Mapping[str, FieldKind],
-    priors: NDArray[np.float64] | None,
-) -> list[Item]:
+def _ids(
+    table: Table, fields: list[dict[str, str]], id_column: str | None, shown: Mapping[str, FieldKind]
+) -> list[str]:
     if id_column is None:
-        ids = content_ids(fields, shown)
-    else:
-        table.ids(id_column)
-        ids = table.texts(id_column)
-    if priors is None:
-        items = list(map(Item, ids, fields))
-    else:
-        missing = np.isnan(priors[:, 0]).tolist()
-        rows = (
-            None if none else tuple(row) for row, none in zip(priors.round(6).tolist(), missing, strict=True)
-        )
-        items = list(map(Item, ids, fields, rows))
-    return without_repeats(table, items)
+        return content_ids(fields, shown)
+    table.ids(id_column)
+    return table.texts(id_column)
 
 
-def _with_known(items: list[Item], source: Path | Table, keys: JobKeys, notes: list[str]) -> list[Item]:
-    name = source.name if isinstance(source, Table) else source
-    named = Named(task=keys.listed("id_column"), encoding=keys.encoding)
-    known = {
-        task: keys.classes.index(label)
-        for task, label in read_known(source, named, notes, keys.classes).items()
-    }
+def _with_known(items: list[Item], files: _Files) -> list[Item]:
+    questions, named = files.keys.questions, Named(task=files.keys.listed("id_column"))
+    table = files.with_answers("known", [*named.task, *TASK])
+    sources = answer_columns(table, questions)
+    answers = answers_in(table, sources, questions)
+    stated, name = (answers != NO_LABEL).any(axis=1), table.name
+    rows: list[Labels] = list(map(tuple, answers[stated].tolist()))
+    known = by_task(
+        table.only(stated), named, list(filter(None, sources)), rows, partial(in_words, questions)
+    )
     strays = sorted(known.keys() - {item.id for item in items})
     if len(strays) == len(known):
         raise InputError(f"{name} has no answer for any item; the items' ids are like {items[0].id!r}")
     if strays:
-        notes.append(
+        files.notes.append(
             f"{name}: left out {count(len(strays), 'answer')} for no item of this job: {some(strays)}"
         )
-    return [item._replace(known=(known[item.id],)) if item.id in known else item for item in items]
+    return [item._replace(known=known[item.id]) if item.id in known else item for item in items]
 
 
 def _gold(files: _Files, shown: Mapping[str, FieldKind], items: Sequence[Item]) -> list[Item]:
     table, fields, answers = files.answered("gold", shown)
     gold = [
-        Item(f"gold-{content_id(row, shown)}", row, known=(answer,), gold=True)
+        Item(f"gold-{content_id(row, shown)}", row, known=answer, gold=True)
         for row, answer in zip(fields, answers, strict=True)
     ]
     gold = without_repeats(table, gold)
@@ -252,6 +269,6 @@ def _quiz(files: _Files, shown: Mapping[str, FieldKind]) -> tuple[QuizItem, ...]
     column = table.find("feedback", "explanation")
     feedback = table.texts(column) if column and column not in map(table.find, shown) else [""] * len(table)
     return tuple(
-        QuizItem(fields=row, answer=(answer,), feedback=why)
+        QuizItem(fields=row, answer=answer, feedback=why)
         for row, answer, why in zip(fields, answers, feedback, strict=True)
     )

@@ -3,19 +3,23 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+
+from pygments.lexers import get_all_lexers  # type: ignore[import-untyped]
 
 from turkseq.base.errors import InputError
-from turkseq.base.text import name_key, some
+from turkseq.base.text import name_key, some, suggestion
+from turkseq.jobfile.chat import is_chat
 from turkseq.jobfile.columns import CONTENT, sample
 from turkseq.jobfile.keys import JobKeys
-from turkseq.jobfile.media import is_url, kind_by_name, unshowable
+from turkseq.jobfile.media import SUFFIXES, is_url, kind_by_name, unshowable
 from turkseq.jobfile.spec import FieldKind
 from turkseq.jobfile.template import Template
 from turkseq.tables.table import Table
 from turkseq.tables.tools.label_studio import task_data
 
 _MOST_LISTED = 30
+_CONTEXT = ("prompt", "question", "instruction", "input", "context", "conversation", "messages", "text")
 
 
 def shown_columns(
@@ -24,11 +28,52 @@ def shown_columns(
     """The columns that workers see, under the names that the job gives them. `taken` have other uses."""
     stated = {**(template.kinds if template else {}), **(keys.show if isinstance(keys.show, dict) else {})}
     kinds = {name_key(name): kind for name, kind in stated.items()}
-    names = list(template.columns if template else keys.show or [_only_candidate(table, taken)])
+    needed = list(dict.fromkeys(name for question in keys.questions for name in question.shows))
+    secret = [name for question in keys.questions for name in question.hides]
+    if template:
+        names = template.columns
+        if absent := [name for name in needed if name not in names]:
+            raise InputError(f"{template.path} has no ${{{absent[0]}}}, which a question is about")
+    elif keys.show is None and needed:
+        names = _context(table, [*taken, *secret, *table.find_all(*needed)]) + needed
+    else:
+        names = list(keys.show or ([] if needed else [_only_candidate(table, taken)]))
+        names += [name for name in needed if name not in names]
     table = table.reaching(names)
+    columns = list(map(table.require, names))
+    if twice := [name for name, column in zip(names, columns, strict=True) if columns.count(column) > 1]:
+        raise InputError(f"{table.name}: {some(twice)} are one column; give it once, in one spelling")
+    if leaked := [name for name in secret if name in columns]:
+        raise InputError(f"workers would see {some(leaked)}, which a question's `systems` keeps from them")
     return {
-        name: kinds.get(name_key(name)) or _kind(table, table.require(name), bool(template)) for name in names
+        name: kinds.get(name_key(name)) or _kind(table, column, bool(template))
+        for name, column in zip(names, columns, strict=True)
     }
+
+
+def check_layout(keys: JobKeys, shown: Mapping[str, FieldKind]) -> None:
+    in_rows = [name for row in keys.side_by_side or () for name in row]
+    for name in in_rows:
+        if name not in shown:
+            raise InputError(f"side_by_side: {name!r} is not shown; {suggestion(name, shown)}")
+        if in_rows.count(name) > 1:
+            raise InputError(f"side_by_side: {name!r} is listed twice")
+    if in_rows and keys.template:
+        raise InputError("side_by_side has no effect with a template, which places the columns itself")
+    for name, language in (keys.languages or {}).items():
+        if shown.get(name) != "code":
+            raise InputError(f'languages: {name!r} is not shown as "code"; say so in `show`')
+        known = [alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases]
+        if language.lower() not in known:
+            raise InputError(f"languages: {language!r} is unknown; {suggestion(language, known)}")
+
+
+def _context(table: Table, taken: Collection[str | None]) -> list[str]:
+    """What to show beside the columns that the questions name. Only its name can vouch for a column."""
+    table, candidates = _candidates(table, taken)
+    if candidates[1:] or any(name_key(name) not in _CONTEXT for name in candidates):
+        raise InputError(_choice(table, candidates))
+    return candidates
 
 
 def _only_candidate(table: Table, taken: Collection[str | None]) -> str:
@@ -94,7 +139,7 @@ def _kind(table: Table, column: str, in_template: bool) -> FieldKind:
             f'say so: show = {{ {json.dumps(column, ensure_ascii=False)} = "text" }}'
         )
     kinds = Counter(map(kind_by_name, cells))
-    for kind in ("image", "audio"):
+    for kind in SUFFIXES:
         if 2 * kinds[kind] > len(cells) or (kind in column.lower() and cells and all(map(is_url, cells))):
             return kind
-    return "text"
+    return "chat" if cells and not in_template and all(map(is_chat, cells)) else "text"

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 
 from turkseq.base.strategy import Strategy
+from turkseq.jobfile.llm import LanguageModel
 from turkseq.jobfile.prolific import Terms
 from turkseq.questions import AnyQuestion, Labels
 
@@ -15,7 +16,7 @@ LABEL_CAP = 9
 # A media field that starts with this names a file in the state folder's `media` directory.
 LOCAL_MEDIA = "/media/"
 
-FieldKind = Literal["text", "image", "audio", "html"]
+FieldKind = Literal["text", "markdown", "code", "chat", "html", "image", "audio", "video"]
 
 
 class Requirements(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -38,6 +39,8 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     questions: tuple[AnyQuestion, ...]
     reward: int  # cents per label, before fees
     shown: dict[str, FieldKind]  # the item columns that workers see, in order
+    languages: dict[str, str] = msgspec.field(default_factory=dict)  # of the code columns that name one
+    side_by_side: tuple[tuple[str, ...], ...] = ()  # rows of shown columns
     budget: int | None = None  # cents, fees included; only unpaid work may have none
     max_labels: int | None = None
     currency: str = "USD"
@@ -51,6 +54,9 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     gold_share: float = 0.05  # the most of the labels bought that may go to gold items
     quiz: tuple[QuizItem, ...] = ()
     quiz_pass_mark: float = 0.8  # the share of right answers that admits a worker
+    learn: bool = False  # from the items' text, as labels arrive
+    embedding_column: str | None = None  # holds the user's own vector for each item, to learn from
+    llm: tuple[LanguageModel, ...] = ()
     prolific: Terms | None = None  # sittings are paid for, and `reward` is 0
 
     @property
@@ -73,6 +79,5 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
 class Item(NamedTuple):
     id: str
     fields: dict[str, str]  # every column; workers see only those in `JobSpec.shown`
-    prior: tuple[float, ...] | None = None  # a classifier's probability for each class
     known: Labels | None = None  # the right answers, which may be to only some of the questions
     gold: bool = False  # an extra item that only tests workers

@@ -7,6 +7,7 @@ from turkseq.base.errors import InputError
 from turkseq.base.settings import Settings
 from turkseq.base.text import count, some
 from turkseq.jobfile.changes import Change
+from turkseq.jobfile.chat import messages_in
 from turkseq.jobfile.markup import plain_text
 from turkseq.jobfile.reading import JobFile
 from turkseq.jobfile.spec import FieldKind
@@ -15,6 +16,7 @@ from turkseq.operations.add_checks import check_edit, check_for_marketplace, che
 from turkseq.operations.cycling import follow_up
 from turkseq.operations.edit_effects import effects_of
 from turkseq.results.costs import allowance
+from turkseq.store.differences import count_predicted
 from turkseq.store.editing import Edit
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.loading import add_job, edit_for, load, note_sources
@@ -22,11 +24,21 @@ from turkseq.store.store import Store
 
 
 @dataclass(frozen=True)
+class Asked:
+    name: str
+    kind: str
+    ask: str
+    options: tuple[str, ...]
+    when: dict[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
 class FirstItem:
     id: str
     fields: dict[str, str]
-    question: str
+    question: str  # this and `classes` are the first question's
     classes: tuple[str, ...]
+    questions: list[Asked]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +85,7 @@ def propose(settings: Settings, given: JobFile, *, ask_again: bool = False) -> P
     with Store.open(settings.home, or_empty=True) as store:
         try:
             check_for_marketplace(given, settings, allowance(unspent, fees_of(settings)).price, now)
-            if edit := edit_for(store, spec, given.items, given.history, given.renamed):
+            if edit := edit_for(store, spec, given.items, given.history, given.renamed, given.predictions):
                 check_edit(store, edit := replace(edit, ask_again=ask_again))
             check_size(given, edit.job.n_tasks + len(edit.items.fresh) if edit else len(given.items))
         except InputError as error:
@@ -88,7 +100,9 @@ def carry_out(settings: Settings, proposal: Proposal) -> Addition:
     given = proposal.given
     with Store.open(settings.home, create=True) as store:
         given.media.copy_to(settings.home)
-        job = load(store, given.spec, given.items, given.history, proposal.edit, time.time())
+        job = load(
+            store, given.spec, given.items, given.history, proposal.edit, time.time(), given.predictions
+        )
         note_sources(store, job.name, given.sources)
         notes = follow_up(settings, store, job) if proposal.needs_consent else []
         job = job_by_id(store, job.id)
@@ -108,7 +122,7 @@ def _addition(
         items_added=len(own),
         items_already_loaded=sum(not item.gold for item in given.items) - len(own) - left_out,
         known_answers=sum(item.known is not None for item in own),
-        predictions=sum(item.prior is not None for item in own),
+        predictions=count_predicted(given.items, own, given.predictions),
         gold_items=len(fresh) - len(own),
         quiz_questions=len(spec.quiz),
         history_votes=0 if given.history is None else len(given.history),
@@ -141,10 +155,14 @@ def _notes(given: JobFile, edit: Edit | None) -> list[str]:
     return notes
 
 
+def _readable(cell: str, kind: FieldKind) -> str:
+    if kind == "chat":
+        return "\n".join(f"{role}: {content}" for role, content in messages_in(cell))
+    return plain_text(cell) if kind == "html" else cell
+
+
 def _first_item(given: JobFile) -> FirstItem:
     spec, item = given.spec, given.items[0]
-    fields = {
-        name: plain_text(item.fields[name]) if kind == "html" else item.fields[name]
-        for name, kind in spec.shown.items()
-    }
-    return FirstItem(item.id, fields, spec.question, spec.classes)
+    fields = {name: _readable(item.fields[name], kind) for name, kind in spec.shown.items()}
+    asked = [Asked(each.name, each.kind, each.ask, each.options, each.when) for each in spec.questions]
+    return FirstItem(item.id, fields, asked[0].ask, asked[0].options, asked)

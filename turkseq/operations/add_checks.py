@@ -55,13 +55,16 @@ def check_for_marketplace(given: JobFile, settings: Settings, cost: float, now: 
 def check_size(given: JobFile, n_tasks: int) -> None:
     history = given.history
     n_workers, n_votes = (len(history.workers), len(history)) if history else (0, 0)
-    if problem := too_large(n_tasks, n_workers, len(given.spec.classes), n_votes):
+    n_options = sum(len(question.options) for question in given.spec.questions)
+    if problem := too_large(n_tasks, n_workers, n_options, n_votes):
         raise InputError(problem)
 
 
 def check_edit(store: Store, edit: Edit) -> None:
     job, spec = edit.job, edit.spec
-    if spec.currency != job.spec.currency and (job.list_qualification or study_of(store, job.id)):
+    if spec.currency != job.spec.currency and (
+        job.list_qualification or job.committed or study_of(store, job.id)
+    ):
         raise InputError(f"currency: the job's ledger is kept in {job.spec.currency}, so that cannot change")
     if spec.prolific != job.spec.prolific and study_of(store, job.id):
         raise InputError(

@@ -14,6 +14,7 @@ from turkseq.store.beliefs import StoredBeliefs
 from turkseq.store.hits import hits_of_task
 from turkseq.store.jobs import Job, job_named
 from turkseq.store.overview import is_unpaid
+from turkseq.store.predictions import predictions_on
 from turkseq.store.states import MEANINGS, OPEN
 from turkseq.store.store import Store
 from turkseq.store.tasks import task_named
@@ -62,11 +63,12 @@ def explain(store: Store, job_name: str, task_id: str) -> Explanation:
         task = task_named(store, job, task_id)
         hits = [hit for hit in hits_of_task(store, job.id, task.task) if hit.hit_id or hit.live]
         votes = [_vote(job, beliefs, row) for row in votes_on(store, job.id, task.task)]
+        predicted = any(predictions_on(store, job, task.task))
         standing = assurance(store, job)
     item, posterior = task.item, beliefs.posteriors[0][task.task]
     posterior = beliefs.prevalences[0] if posterior[0] != posterior[0] else posterior
     voted = any(vote.label is not None and not vote.set_aside for vote in votes)
-    labelled = not item.gold and (voted or item.known is not None or item.prior is not None)
+    labelled = not item.gold and (voted or item.known is not None or predicted)
     why = MEANINGS[task.state]
     if task.state == OPEN and not any(hit.live for hit in hits):
         why += "; it waits for its turn" if job.state == "active" else f"; the job is {job.state}"

@@ -5,14 +5,18 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from turkseq.base.errors import InputError
+from turkseq.base.predictors import Predictions
 from turkseq.base.text import count
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.questions.moves import Moves
 from turkseq.store.jobs import Job
 from turkseq.store.labels import loaded
 from turkseq.store.members import worker_ids_for
+from turkseq.store.predictions import DECIMALS, Batch, load_predictions, questions_that_keep_predictions
 from turkseq.store.states import REMOVED
 from turkseq.store.store import Store
 from turkseq.store.tasks import closed_tasks, task_with_id
@@ -29,6 +33,7 @@ class ItemDifferences:
     corrected: dict[int, Item] = field(default_factory=dict)  # in what workers see
     annotated: dict[int, Item] = field(default_factory=dict)  # only in columns that they do not see
     predicted: dict[int, Item] = field(default_factory=dict)
+    predictions: list[Batch] = field(default_factory=list)  # the new ones for those, under the new questions
     known: dict[int, Item] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)  # ids that the operator has removed, and that stay so
     absent: int = 0  # stored items that the file no longer has
@@ -39,13 +44,13 @@ class ItemDifferences:
 
 
 def compare_items(
-    store: Store, job: Job, spec: JobSpec, items: Sequence[Item], moves: Moves
+    store: Store, job: Job, spec: JobSpec, items: Sequence[Item], moves: Moves, predictions: Predictions
 ) -> ItemDifferences:
     """`moves` leads from the job's questions to those of `spec`. An expert's answer beats the file's."""
     found, given = ItemDifferences(), {item.id: item for item in items}
-    sql = "SELECT task, id, fields, prior, known, known_by, state FROM tasks WHERE job = ? AND task < ?"
-    same_classes = not moves.change_labels
-    for task, id_, fields, prior, known, known_by, state in store.tuples(sql, [job.id, job.n_tasks]):
+    sql = "SELECT task, id, fields, known, known_by, state FROM tasks WHERE job = ? AND task < ?"
+    kept: dict[str, int] = {}
+    for task, id_, fields, known, known_by, state in store.tuples(sql, [job.id, job.n_tasks]):
         item = given.pop(id_, None)
         if state == REMOVED:
             found.removed += [id_] if item else []
@@ -57,13 +62,59 @@ def compare_items(
             if (stored := msgspec.json.decode(fields)) != item.fields:
                 seen = any(stored.get(name) != item.fields[name] for name in spec.shown if name in stored)
                 (found.corrected if seen else found.annotated)[task] = item
-            if item.prior and not (same_classes and prior and msgspec.json.decode(prior) == [*item.prior]):
-                found.predicted[task] = item
+            kept[id_] = task
             known = known and moves.apply(loaded(known))
             if item.known not in (None, known) and (known is None or known_by == "gold"):
                 found.known[task] = item
     found.fresh = list(given.values())
+    if any(predictions):
+        tasks = np.array([kept.get(item.id, -1) for item in items], np.int64)
+        found.predictions = _new_predictions(store, job, moves, _batches(tasks, predictions))
+        changed = {task for batch in found.predictions for task in batch.tasks.tolist()}
+        found.predicted = {
+            task: item for task, item in zip(tasks.tolist(), items, strict=True) if task in changed
+        }
     return found
+
+
+def fresh_predictions(
+    job: Job, items: Sequence[Item], fresh: Sequence[Item], predictions: Predictions
+) -> list[Batch]:
+    """For those of the items that are about to be added to the job."""
+    return _batches(_numbered(items, fresh, job.n_tasks), predictions) if any(predictions) else []
+
+
+def count_predicted(items: Sequence[Item], among: Sequence[Item], predictions: Predictions) -> int:
+    batches = _batches(_numbered(items, among, 0), predictions) if any(predictions) else []
+    return len({task for batch in batches for task in batch.tasks.tolist()})
+
+
+def _numbered(items: Sequence[Item], chosen: Sequence[Item], start: int) -> NDArray[np.int64]:
+    """For each item, its number among the chosen ones, or -1."""
+    numbers = {item.id: number for number, item in enumerate(chosen, start)}
+    return np.array([numbers.get(item.id, -1) for item in items], np.int64)
+
+
+def _batches(tasks: NDArray[np.int64], predictions: Predictions) -> list[Batch]:
+    """`tasks` holds the task of each row, or -1 to leave it out."""
+    whole = (
+        Batch(question, model, tasks[: len(rows)], rows)
+        for question, models in enumerate(predictions)
+        for model, rows in models.items()
+    )
+    return [batch.take((batch.tasks >= 0) & ~np.isnan(batch.rows[:, 0])) for batch in whole]
+
+
+def _new_predictions(store: Store, job: Job, moves: Moves, given: Sequence[Batch]) -> list[Batch]:
+    stored = load_predictions(store, job)
+    staying = {new: stored[old] for old, new in questions_that_keep_predictions(moves).items()}
+    new = []
+    for batch in given:
+        if (rows := staying.get(batch.question, {}).get(batch.model)) is not None:
+            same = (rows[batch.tasks] == batch.rows.round(DECIMALS)).all(axis=1)
+            batch = batch.take(np.flatnonzero(~same))
+        new += [batch] if len(batch.tasks) else []
+    return new
 
 
 def _require_columns(item_id: str, fields: dict[str, str], spec: JobSpec) -> None:

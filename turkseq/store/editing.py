@@ -17,7 +17,7 @@ from turkseq.store.hits import outdate
 from turkseq.store.jobs import Job, activate, job_by_id, reconsider, set_limits
 from turkseq.store.labels import loaded, stored
 from turkseq.store.members import recount_votes
-from turkseq.store.predictions import move_predictions
+from turkseq.store.predictions import move_predictions, write_predictions
 from turkseq.store.states import OPEN, REMOVED, Stop
 from turkseq.store.store import Store, as_json
 from turkseq.store.tasks import item_digest, state_given
@@ -158,7 +158,6 @@ def _move_labels(store: Store, job: Job, moves: Moves) -> None:
            WHERE audit IN (SELECT id FROM audits WHERE job = :job)""",
         row | {"none": stored((NO_LABEL,) * len(moves.to))},
     )
-    store.execute(f"UPDATE tasks SET prior = NULL WHERE {_LOADED} AND prior IS NOT NULL", row)
     move_predictions(store, job, moves)
     store.execute(
         f"""UPDATE tasks SET known_by = NULL, crowd_state = NULL, state = iif(gold, '{REMOVED}', '{OPEN}'),
@@ -174,7 +173,7 @@ def _update_items(store: Store, job: Job, spec: JobSpec, items: ItemDifferences)
         store.execute_many(f"UPDATE tasks SET {change} WHERE job = ?2 AND task = ?3", rows)
 
     update("fields = ?1", items.corrected | items.annotated, lambda item: as_json(item.fields))
-    update("prior = ?1", items.predicted, lambda item: as_json(item.prior))
+    write_predictions(store, job.id, items.predictions)
     update("known = ?1, known_by = 'gold', closed = NULL", items.known, lambda item: stored(item.known))
     update("state = ?1", items.known, lambda item: state_given(item.known, spec.questions))
     update("correction = ?1", items.corrected, lambda item: item_digest(item)[:8])

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from turkseq.base.errors import TurkseqError
+from turkseq.base.predictors import Predictions
 from turkseq.jobfile.changes import moves_between
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.questions.moves import Moves
-from turkseq.store.differences import compare_items, refuse_late_history
+from turkseq.store.differences import compare_items, fresh_predictions, refuse_late_history
 from turkseq.store.editing import Edit, apply_edit
 from turkseq.store.jobs import Job, all_jobs, free_tag, job_by_id, note_rewrite, reopen_if_finished
 from turkseq.store.labels import stored
 from turkseq.store.members import enrol, worker_ids_for
+from turkseq.store.predictions import stage_predictions, write_predictions
 from turkseq.store.purging import LOOK_UP_TABLES, purge_unpublished
 from turkseq.store.store import Store, as_json
 from turkseq.store.tasks import item_digest, state_given
@@ -28,10 +30,16 @@ _CACHE_KB = 100_000  # imported votes may come in any order
 
 
 def add_job(
-    store: Store, spec: JobSpec, items: Sequence[Item], now: float, history: "VoteTable | None" = None
+    store: Store,
+    spec: JobSpec,
+    items: Sequence[Item],
+    now: float,
+    history: "VoteTable | None" = None,
+    predictions: Predictions | None = None,
 ) -> Job:
     """Load a new job, or bring the one of that name in line."""
-    return load(store, spec, items, history, edit_for(store, spec, items, history), now)
+    edit = edit_for(store, spec, items, history, predictions=predictions)
+    return load(store, spec, items, history, edit, now, predictions)
 
 
 def edit_for(
@@ -40,6 +48,7 @@ def edit_for(
     items: Sequence[Item],
     history: "VoteTable | None",
     renamed: Mapping[str, str] | None = None,
+    predictions: Predictions | None = None,
 ) -> Edit | None:
     """None if there is no job of this name."""
     with store.snapshot():
@@ -48,7 +57,7 @@ def edit_for(
         moves = moves_between(job.spec.questions, spec.questions, renamed or {})
         if history is not None:
             refuse_late_history(store, job, history)
-        return Edit(job, spec, moves, compare_items(store, job, spec, items, moves))
+        return Edit(job, spec, moves, compare_items(store, job, spec, items, moves, predictions or []))
 
 
 def load(
@@ -58,6 +67,7 @@ def load(
     history: "VoteTable | None",
     edit: Edit | None,
     now: float,
+    predictions: Predictions | None = None,
 ) -> Job:
     """Either all of it counts or nothing does.
 
@@ -72,12 +82,15 @@ def load(
             raise TurkseqError(f"another command has just changed job {spec.name!r}; add it again")
         job, fresh = job or _empty_job(store, spec, now), edit.items.fresh if edit else items
         _write_items(store, job, spec, fresh)
+        unwritten = stage_predictions(store, job, fresh_predictions(job, items, fresh, predictions or []))
         votes_cast = _write_votes(store, job, history, fresh) if history and fresh else Counter()
         with store.transaction():
             if edit and edit.changes_anything:
                 apply_edit(store, edit, now)
             if fresh:
                 _publish(store, job, len(fresh), votes_cast, now)
+            if unwritten:
+                write_predictions(store, job.id, unwritten)
         return job_by_id(store, job.id)
 
 
@@ -126,20 +139,19 @@ def note_sources(store: Store, name: str, paths: Iterable[Path]) -> None:
 def _write_items(store: Store, job: Job, spec: JobSpec, items: Sequence[Item]) -> None:
     digests = list(map(item_digest, items))
     store.write_in_turns(
-        f"""INSERT INTO tasks (job, task, id, digest, fields, gold, prior, known, known_by, state)
-            VALUES ({job.id}, ?1, ?2, ?3, ?4, ?5, ?6, ?7, iif(?7 IS NULL, NULL, 'gold'), ?8)""",
+        f"""INSERT INTO tasks (job, task, id, digest, fields, gold, known, known_by, state)
+            VALUES ({job.id}, ?1, ?2, ?3, ?4, ?5, ?6, iif(?6 IS NULL, NULL, 'gold'), ?7)""",
         (
             (
                 job.n_tasks + n,
-                id_,
+                item.id,
                 digests[n],
-                as_json(fields),
-                gold,
-                prior and as_json(prior),
-                stored(known),
-                state_given(known, spec.questions),
+                as_json(item.fields),
+                item.gold,
+                stored(item.known),
+                state_given(item.known, spec.questions),
             )
-            for n, (id_, fields, prior, known, gold) in enumerate(items)
+            for n, item in enumerate(items)
         ),
     )
     for table, keys in zip(LOOK_UP_TABLES, ([item.id for item in items], digests), strict=True):
@@ -162,9 +174,10 @@ def _write_votes(store: Store, job: Job, history: "VoteTable", items: Sequence[I
     rows, worker = rows[first], worker[first]
     seconds = np.full(len(history), np.nan) if history.seconds is None else history.seconds  # stored as NULL
     position = f"SELECT coalesce(max(position) + 1, 0) FROM votes WHERE job = {job.id}"
-    columns = (task[rows], worker, history.label[rows], seconds[rows])
+    labels = history.label.reshape(len(history), -1)[rows].T
+    columns, slots = (task[rows], worker, *labels, seconds[rows]), ", ".join("?" * len(labels))
     store.write_in_turns(
-        f"INSERT INTO votes VALUES ({job.id}, ({position}), ?, ?, json_array(?), ?)",
+        f"INSERT INTO votes VALUES ({job.id}, ({position}), ?, ?, json_array({slots}), ?)",
         zip(*(column.tolist() for column in columns), strict=True),
     )
     return Counter(worker.tolist())

@@ -39,7 +39,7 @@ def remove_tasks(store: Store, job: Job, tasks: Collection[int]) -> None:
         store.execute_many("DELETE FROM superseded_votes WHERE job = ? AND task = ?", rows)
         store.execute_many("UPDATE answers SET raw = '', comment = '' WHERE job = ? AND task = ?", rows)
         store.execute_many(
-            f"""UPDATE tasks SET fields = '{{}}', prior = NULL, known = NULL, known_by = NULL,
+            f"""UPDATE tasks SET fields = '{{}}', known = NULL, known_by = NULL,
                     closed = '{REMOVED}', state = '{REMOVED}' WHERE job = ? AND task = ?""",
             rows,
         )

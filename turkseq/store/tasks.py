@@ -37,8 +37,7 @@ def state_given(known: Labels | None, questions: Sequence[Question]) -> str:
 
 def task_at(store: Store, job: int, task: int) -> Task:
     row = store.execute("SELECT * FROM tasks WHERE job = ? AND task = ?", [job, task]).fetchone()
-    prior = row["prior"] and tuple(json.loads(row["prior"]))
-    item = Item(row["id"], json.loads(row["fields"]), prior, loaded(row["known"]), bool(row["gold"]))
+    item = Item(row["id"], json.loads(row["fields"]), loaded(row["known"]), bool(row["gold"]))
     return Task(task, item, row["digest"], row["correction"], row["state"])
 
 

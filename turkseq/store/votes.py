@@ -1,14 +1,15 @@
 """A job's evidence as arrays, for the engine."""
 
-import json
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from turkseq.base.predictors import CLASSIFIER
 from turkseq.questions import NO_LABEL
 from turkseq.store.jobs import Job
 from turkseq.store.labels import loaded
+from turkseq.store.predictions import load_predictions
 from turkseq.store.store import Store
 
 _VOTE = np.dtype([("task", np.int64), ("worker", np.int64), ("labels", object), ("seconds", np.float64)])
@@ -58,13 +59,11 @@ def next_position(store: Store, job: int) -> int:
 
 
 def load_tasks(store: Store, job: Job, start: int = 0) -> StoredTasks:
-    sql = "SELECT state, gold, prior FROM tasks WHERE job = ? AND task >= ? AND task < ? ORDER BY task"
+    sql = "SELECT state, gold FROM tasks WHERE job = ? AND task >= ? AND task < ? ORDER BY task"
     rows = store.tuples(sql, [job.id, start, job.n_tasks]).fetchall()
-    priors = None
-    if given := [at for at, row in enumerate(rows) if row[2] is not None]:
-        priors = np.full((len(rows), len(job.spec.classes)), np.nan)
-        priors[given] = json.loads(f"[{','.join(rows[at][2] for at in given)}]")
-    return StoredTasks([row[0] for row in rows], np.array([row[1] for row in rows], np.bool_), priors)
+    priors = load_predictions(store, job)[0].get(CLASSIFIER) if rows else None
+    gold = np.array([row[1] for row in rows], np.bool_)
+    return StoredTasks([row[0] for row in rows], gold, None if priors is None else priors[start:])
 
 
 def predictions_from(priors: NDArray[np.float64] | None, job: Job) -> list[dict[str, NDArray[np.float64]]]:

@@ -46,7 +46,7 @@ def values_by_cell(
     """As `Table.codes`, with the values that each distinct cell holds."""
     table.refuse_errors(column)
     codes, cells = table.codes(column)
-    found, distinct = [], set(cells)
+    found, distinct = [], {*cells, *classes}
     for code, cell in enumerate(cells):
         values = [cell] if cell in classes else values_in(cell, joiner, distinct)
         if values is None:
@@ -67,7 +67,7 @@ def single_labels(
         if len(values) > 1:
             raise InputError(
                 f"{_first_with(table, column, codes, code)} holds several values, {some(values)}. "
-                "Such answers are tags, which only `turkseq aggregate --kind tags` takes"
+                "Such answers are tags, which `--kind tags` takes"
             )
         indices.append(labels.setdefault(values[0], len(labels)) if values else -1)
     return np.array(indices, np.int64)[codes], list(labels)

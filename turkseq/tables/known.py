@@ -1,45 +1,51 @@
 """Known answers from a table of tasks and labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import name_key, some
-from turkseq.tables.classes import class_indices, single_labels
+from turkseq.tables.classes import single_labels
 from turkseq.tables.layout import LABEL, OWN_TASK, TASK, TRUTH, UNNAMED, Named, share_values
 from turkseq.tables.table import Table, read_table
 from turkseq.tables.tags import tag_sets
 
+Answer = TypeVar("Answer")
 
-def read_known(
-    path: Path | Table,
-    named: Named = UNNAMED,
-    notes: list[str] | None = None,
-    classes: Sequence[str] | None = None,
-) -> dict[str, str]:
-    """Each task's label, as one of `classes` if they are given. Rows with no label are passed over.
+
+def read_known(path: Path | Table, named: Named = UNNAMED, notes: list[str] | None = None) -> dict[str, str]:
+    """Each task's label. Rows with no label are passed over.
 
     `named` is what the user calls the columns elsewhere, and this table may call them that too.
     """
     table = read_table(path, [*named.columns, *TASK, *TRUTH, *LABEL], named.encoding)
-    label_column = answer_column(table, also=[named.label] if named.label else [])
-    ids = task_columns(table, named, label_column)
-    if classes is None:
-        codes, labels = (tag_sets if named.tags else single_labels)(table, label_column)
-    else:
-        codes, labels = class_indices(table, label_column, classes), list(classes)
-    table, texts = table.only(codes >= 0), [labels[code] for code in codes[codes >= 0].tolist()]
-    if not len(table):
-        raise InputError(f"{table.name} has no answers: its {label_column!r} column is empty")
-    task, tasks = table.ids(*ids)
-    known: dict[str, str] = {}
-    for row, (code, label) in enumerate(zip(task.tolist(), texts, strict=True)):
-        if (earlier := known.setdefault(tasks[code], label)) != label:
-            raise InputError(
-                f"{table.where(row)}: task {tasks[code]!r} is {label!r} here and {earlier!r} further up"
-            )
+    column = answer_column(table, also=[named.label] if named.label else [])
+    codes, labels = (tag_sets if named.tags else single_labels)(table, column)
     if notes is not None:
         notes += table.notes
+    return by_task(table.only(codes >= 0), named, [column], [labels[c] for c in codes[codes >= 0].tolist()])
+
+
+def by_task(
+    table: Table,
+    named: Named,
+    columns: Sequence[str],
+    answers: Sequence[Answer],
+    in_words: Callable[[Answer], str] = str,
+) -> dict[str, Answer]:
+    """`answers` has one for each row, from these `columns`. A task's rows must agree."""
+    ids = task_columns(table, named, columns)
+    if not len(table):
+        raise InputError(f"{table.name} has no answers: its {some(columns)} column is empty")
+    task, tasks = table.ids(*ids)
+    known: dict[str, Answer] = {}
+    for row, (code, answer) in enumerate(zip(task.tolist(), answers, strict=True)):
+        if (earlier := known.setdefault(tasks[code], answer)) != answer:
+            raise InputError(
+                f"{table.where(row)}: task {tasks[code]!r} is {in_words(answer)!r} here and "
+                f"{in_words(earlier)!r} further up"
+            )
     return known
 
 
@@ -65,13 +71,13 @@ def answer_column(table: Table, also: Sequence[str] = (), shown: Sequence[str] =
     return found[0]
 
 
-def task_columns(table: Table, named: Named, label_column: str) -> list[str]:
+def task_columns(table: Table, named: Named, answers: Sequence[str]) -> list[str]:
     if named.task and all(map(table.find, named.task)) and not table.find(TASK[0]):
         return table.find_all(*named.task)
     column = table.require(*TASK)
     if name_key(column) != TASK[0]:
         rivals = table.find_all(*OWN_TASK) or [c for c in table.columns if name_key(c).endswith("id")]
-        if others := [name for name in rivals if name not in (column, label_column)]:
+        if others := [name for name in rivals if name not in (column, *answers)]:
             raise InputError(
                 f"{table.name}: {some([column, *others])} could each hold the task; call it 'task'"
             )

@@ -125,6 +125,11 @@ class Table:
     def adding(self, columns: Mapping[str, pa.Array]) -> "Table":
         return replace(self, columns={**self.columns, **columns})
 
+    def renaming(self, column: str, name: str) -> "Table":
+        return replace(
+            self, columns={name if old == column else old: self.columns[old] for old in self.columns}
+        )
+
     def without(self, unwanted: Collection[str]) -> "Table":
         return replace(
             self, columns={name: cells for name, cells in self.columns.items() if name not in unwanted}

@@ -1,9 +1,9 @@
 """Votes from users' files, whichever tool wrote them, as one set of arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from turkseq.base.text import count, some
 from turkseq.tables.classes import (
     as_number,
     as_seen,
-    class_indices,
     classes_among,
     single_labels,
     values_in,
@@ -38,6 +37,16 @@ from turkseq.tables.tools import recognise
 Coded = tuple[NDArray[np.int64], list[str]]  # an index for each vote, and the names that they point to
 
 
+class Form(Protocol):
+    """A job's questions, which know their own answers."""
+
+    def columns(self, layout: Layout) -> dict[str, str]:
+        """Those that hold answers, by the names that the table gives their questions."""
+
+    def labels(self, layout: Layout) -> NDArray[np.int64]:
+        """(rows, questions), negative where there is no answer."""
+
+
 class VoteColumns(NamedTuple):
     """The one column that each came from. None where it came from several, or from a file's name."""
 
@@ -52,7 +61,7 @@ class VoteTable:
 
     task: NDArray[np.int64]
     worker: NDArray[np.int64]
-    label: NDArray[np.int64]
+    label: NDArray[np.int64]  # read by a form, it is (votes, questions) and there are no classes
     tasks: list[str]
     workers: list[str]
     classes: list[str]  # sorted, numbers by value
@@ -105,25 +114,24 @@ def read_layouts(sources: Iterable[Path] | Table, named: Named) -> Iterator[Layo
     return (recognise(read_table(table, expected, named.encoding), named) for table in tables)
 
 
-def votes_in(layouts: Iterable[Layout], named: Named, classes: Sequence[str] | None = None) -> VoteTable:
-    """With no `classes`, they are the labels that the tables hold."""
+def votes_in(layouts: Iterable[Layout], named: Named, form: Form | None = None) -> VoteTable:
+    """With no `form`, there is one question, whose classes are the labels that the tables hold."""
     layouts = list(layouts)
     several = len(layouts) > 1
-    parts = [_part(layouts.pop(0), named, classes, several) for _ in range(len(layouts))]
+    parts = [_part(layouts.pop(0), named, form, several) for _ in range(len(layouts))]
     name = count(len(parts), "file") if several else parts[0].rows.name
     if not any(len(part.rows) for part in parts):
         raise InputError(f"{name}: there are no votes, since every row has no label or is left out")
     notes: list[str] = []
     task, tasks = _joined([part.task for part in parts])
     worker, workers = _workers(parts, task, named, notes)
-    label, labels = _joined([part.label for part in parts])
-    if named.tags:
-        classes, indices = labels, list(range(len(labels)))
-    elif classes:
-        indices = list(map(classes.index, labels))
+    if form:
+        label, classes = np.concatenate([part.label[0] for part in parts]), list[str]()
     else:
-        classes, indices = classes_among(labels, name, notes)
-    label, seconds = np.array(indices, np.int64)[label], _joined_seconds(parts)
+        label, labels = _joined([part.label for part in parts])
+        classes, indices = (labels, range(len(labels))) if named.tags else classes_among(labels, name, notes)
+        label = np.array(indices, np.int64)[label]
+    seconds = _joined_seconds(parts)
     if (repeated := _repeats(task, worker)).any():
         _account_for_repeats(parts, repeated, named)
         task, worker, label = task[~repeated], worker[~repeated], label[~repeated]
@@ -138,7 +146,7 @@ def votes_in(layouts: Iterable[Layout], named: Named, classes: Sequence[str] | N
         label,
         tasks,
         workers,
-        list(classes),
+        classes,
         seconds,
         notes,
         _columns_used(parts),
@@ -147,24 +155,25 @@ def votes_in(layouts: Iterable[Layout], named: Named, classes: Sequence[str] | N
     )
 
 
-def _part(layout: Layout, named: Named, classes: Sequence[str] | None, one_of_several: bool) -> _Part:
+def _part(layout: Layout, named: Named, form: Form | None, one_of_several: bool) -> _Part:
     worker = worker_column(layout, named)
-    asked, answers = question(layout, named)
+    columns = form.columns(layout) if form else dict([question(layout, named)])
+    asked, answers = next(iter(columns.items()))
     task = task_columns(layout, named, worker, answers)
     table = layout.table
     if worker is None and (not one_of_several or table.distinct(*task) <= len(table) / 2):
         problem = "it has no column 'worker'. Give a file for each person, or name the column of who voted"
         others = [name for name in table.columns if name not in (*task, answers)]
         offer(table, named, "worker", problem, others)
-    if classes:
-        codes, labels = class_indices(table, answers, classes, layout.joiner), list(classes)
+    if form:
+        codes, labels = form.labels(layout), list[str]()
     else:
         codes, labels = (tag_sets if named.tags else single_labels)(table, answers, layout.joiner)
-    if (blank := codes < 0).any():
+    if (blank := (codes.max(axis=1) if form else codes) < 0).any():
         table, codes = table.leave_out(blank, "row", "with no label"), codes[~blank]
     tasks = table.ids(*task)
     who = f"the worker from {worker!r}" if worker else "the worker from the file's name"
-    how = f"the task from {some(task)}, {who}, the label from {asked!r}"
+    how = f"the task from {some(task)}, {who}, the label from {some(columns, len(columns))}"
     return _Part(
         rows=replace(table, columns={}),
         task=tasks,

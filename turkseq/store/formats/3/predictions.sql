@@ -15,3 +15,4 @@ INSERT INTO predictions
 SELECT job, task / 256 * 256, 0, 'classifier', 0, json_group_array(task),
     '[' || group_concat(trim(prior, '[]')) || ']'
 FROM tasks WHERE prior IS NOT NULL GROUP BY job, task / 256;
+ALTER TABLE tasks DROP COLUMN prior;
