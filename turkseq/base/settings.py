@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,6 +43,7 @@ class Settings:
     log_level: str = "info"
     prolific_token: str | None = field(default=None, repr=False)
     prolific_url: str = "https://api.prolific.com/api/v1"
+    embeddings: str | None = None  # a model's name, a folder or "none"; None is the default, if it can run
 
 
 def load_settings(**flags: object) -> Settings:
@@ -65,6 +67,19 @@ def given_settings(**flags: object) -> dict[str, Any]:
                 break
     _share_with_boto3(in_file)
     return values
+
+
+def credential_in(variable: str) -> str:
+    """From a variable of the user's own naming, which may be in `.env` too."""
+    value = os.environ.get(variable)
+    if not value and ENV_FILE.is_file():
+        from dotenv.parser import parse_stream
+
+        lines = parse_stream(io.StringIO(read_text(ENV_FILE, MEGABYTE), newline=None))
+        value = {line.key: line.value for line in lines}.get(variable)
+    if not value or not value.strip():
+        raise InputError(f"{variable} is not set; put the key there, or in {ENV_FILE}")
+    return _credential(value.strip(), variable)
 
 
 def _read_env_file() -> dict[str, str]:
@@ -122,6 +137,18 @@ def _folder(text: str, where: str) -> Path:
     return path
 
 
+def _model(text: str, where: str) -> str:
+    if text.lower() == "none":
+        return "none"
+    if (folder := _folder(text, where)).exists():
+        return str(folder)
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", text):
+        raise InputError(
+            f"{where}: {text!r} is not a folder, a name such as Xenova/all-MiniLM-L6-v2, or none"
+        )
+    return text
+
+
 def _number(kind: type[int] | type[float], least: float, most: float) -> _Parser:
     def parse(text: str, where: str) -> float:
         try:
@@ -158,7 +185,7 @@ def plain_url(text: str, where: str) -> str:
 
 def _origin(text: str, where: str) -> str:
     """As a browser would write it."""
-    parts = urlsplit(_url(text, where).lower())
+    parts = urlsplit(plain_url(text, where).lower())
     if parts.path:
         raise InputError(f"{where} cannot have a path: give it a host name or port of its own")
     return parts.geturl().removesuffix(":443" if parts.scheme == "https" else ":80")
@@ -191,4 +218,5 @@ _PARSERS: dict[str, _Parser] = {
     "log_level": _choice("debug", "info", "warning", "error"),
     "prolific_token": _credential,
     "prolific_url": plain_url,
+    "embeddings": _model,
 }
