@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks._crowds import BUDGET_SUITE, bought, recorded, seeds, with_gold
 from benchmarks._tables import header, mean_of, row_with_mean
 from turkseq.base.strategy import Strategy
-from turkseq.policy.default import CONFIDENT
+from turkseq.policy.round import CONFIDENT
 from turkseq.replay.scoring import score
 
 

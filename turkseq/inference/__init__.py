@@ -75,7 +75,11 @@ def fit(
         predictions = {"classifier": predictions}
     in_order, predicted = strategy is not None, None
     if predictions and covered(predictions, votes.n_tasks).any():
-        predicted = predict_classes(predictions, votes, known, in_order)
+        predicted = start.predicted if start else None
+        if not (predicted and predicted.holds_for(predictions, votes, known)):
+            predicted = predict_classes(predictions, votes, known, in_order)
     prior, half_life = predicted.prior if predicted else None, strategy.half_life if strategy else None
     evidence = Evidence(votes, known, prior, records, in_order, half_life)
-    return _FITS[name](evidence, start)
+    beliefs = _FITS[name](evidence, start)
+    beliefs.predicted = predicted
+    return beliefs

@@ -8,7 +8,9 @@ from turkseq.inference.calibration import Floor
 from turkseq.inference.confusion import Confusion
 from turkseq.inference.estimate import Estimate
 from turkseq.inference.gain import draw, gain_with_shared_errors
+from turkseq.inference.layer.classes import Predicted
 from turkseq.inference.numerics import log, softmax, sum_by
+from turkseq.inference.predictions import Doubt
 from turkseq.inference.votes import FloatArray, IntArray, Votes
 
 
@@ -22,6 +24,7 @@ class Beliefs(Estimate):
     checked: FloatArray  # (workers,) how many of their votes could be compared with other evidence
     floor: Floor | None = None  # the doubt that remains where workers err together
     state: object = None  # a class of the model's own, for a warm start
+    predicted: Predicted | None = None  # what the models alone make of the tasks
     posterior: FloatArray = field(init=False)  # (tasks, classes): the consensus over its floor
 
     def __post_init__(self) -> None:
@@ -30,6 +33,13 @@ class Beliefs(Estimate):
     @property
     def n_outcomes(self) -> int:
         return len(self.prevalence)
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [self.predicted.doubt] if self.predicted else []
+
+    def parts(self) -> dict[str, FloatArray]:
+        return self.predicted.parts(self.posterior.argmax(axis=1)) if self.predicted else {}
 
     def skill_of(self, workers: IntArray) -> FloatArray:
         return self.confusion.skill[self.confusion.rows(workers)]
@@ -46,7 +56,7 @@ class Beliefs(Estimate):
 
     def of_tasks(self, tasks: IntArray) -> "Beliefs":
         floor = self.floor and replace(self.floor, support=self.floor.support[tasks])
-        return replace(self, consensus=self.consensus[tasks], floor=floor, state=None)
+        return replace(self, consensus=self.consensus[tasks], floor=floor, state=None, predicted=None)
 
     def absorb(self, votes: Votes) -> None:
         tasks, which = np.unique(votes.task, return_inverse=True)

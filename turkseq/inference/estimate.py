@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from turkseq.base.strategy import Strategy
-from turkseq.inference.predictions import Predictions
+from turkseq.inference.predictions import Doubt, Predictions
 from turkseq.inference.votes import FloatArray, IntArray, Votes
 
 _PRIOR_VOTES = 4
@@ -72,6 +72,11 @@ class Estimate(ABC):
         """A binomial standard error, on the scale of skill."""
         k, accuracy = self.n_outcomes, self.accuracy
         return np.asarray(np.sqrt(accuracy * (1 - accuracy) / (self.checked + _PRIOR_VOTES)) * k / (k - 1))
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        """What models leave of the error in each thing that is predicted apart, such as each tag."""
+        return []
 
     def parts(self) -> dict[str, FloatArray]:
         """By model: how far it moves each task's result, in log odds or in steps. NaN where it is silent."""

@@ -19,6 +19,22 @@ class Tier(NamedTuple):
     covered: BoolArray
 
 
+class Doubt(NamedTuple):
+    """The error expected of each task, going by the models alone: with none, and then after each tier."""
+
+    tiers: list[list[str]]
+    steps: list[FloatArray]
+
+    @property
+    def left(self) -> FloatArray:
+        return self.steps[-1]
+
+    def around(self, name: str) -> tuple[FloatArray, FloatArray]:
+        """Before this model's tier, and after it."""
+        at = next((at for at, names in enumerate(self.tiers) if name in names), None)
+        return (self.left, self.left) if at is None else (self.steps[at], self.steps[at + 1])
+
+
 def covered(predictions: Predictions | None, n_tasks: int) -> BoolArray:
     """The tasks that have a prediction."""
     some = np.zeros(n_tasks, dtype=bool)

@@ -1,14 +1,18 @@
 """One job's beliefs and policy, kept in memory between rounds."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
 
 from turkseq.base.predictors import Predictions
 from turkseq.base.strategy import Strategy
-from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray
-from turkseq.policy import raykar, value
+from turkseq.inference.predictions import answered
+from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray
+from turkseq.policy import checks, raykar, value
+from turkseq.policy.calls import Calls, Source, worth_making
 from turkseq.policy.crowdinc import CrowdInc
 from turkseq.policy.default import Default
 from turkseq.policy.fixed import Fixed
@@ -51,6 +55,7 @@ class Buyer:
         self._known = np.zeros((0, len(questions)), dtype=np.int64)
         self._settled = np.zeros(0, dtype=bool)  # the tasks whose whole answer is known
         self._predictions: Predictions = [{}] * len(questions)
+        self._answered: dict[str, BoolArray] = {}  # by model, as of the last refit
         self._records = np.zeros(0), np.zeros(0, dtype=np.int64)
         self._beliefs: FormBeliefs | None = None
         self._stale = False  # something other than votes has changed
@@ -128,7 +133,14 @@ class Buyer:
         return self._policy.rank(self._round(situation))
 
     def plan(self, situation: Situation) -> Plan:
-        return self._policy.plan(self._round(situation))
+        if situation.awaited is not None:
+            situation = replace(situation, headroom=situation.headroom * ~situation.awaited)
+        round = self._round(situation)
+        return checks.with_checks(round, self._policy.plan(round))
+
+    def calls(self, situation: Situation, sources: Sequence[Source]) -> Calls:
+        """The calls to these language models that are worth their price now."""
+        return worth_making(self._round(situation), sources)
 
     def _absorb(self) -> None:
         self.beliefs.welcome(self.history.n_workers)
@@ -147,10 +159,13 @@ class Buyer:
             self._records,
             start,
         )
+        self._answered = {}
+        for name, rows in chain.from_iterable(models.items() for models in self._predictions):
+            self._answered[name] = answered(rows) | self._answered.get(name, False)
         self._stale, self._warm_at, self._absorbed = False, history.n_votes, history.n_votes
         return self._beliefs
 
     def _round(self, situation: Situation) -> Round:
         self.history.meet(np.array([len(situation.offers) - 1]))
         self.beliefs.welcome(self.history.n_workers)
-        return Round(self.strategy, situation, self.beliefs, self.history, self._settled)
+        return Round(self.strategy, situation, self.beliefs, self.history, self._settled, self._answered)

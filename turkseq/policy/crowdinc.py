@@ -18,7 +18,7 @@ class CrowdInc:
     def plan(self, round: Round) -> Plan:
         situation, history = round.situation, round.history
         closed = np.zeros_like(round.known) if situation.closed is None else situation.closed
-        spent = history.answers + int(situation.pending.sum())
+        spent = round.spent
         left = int(situation.headroom.sum()) if situation.labels_left is None else situation.labels_left
         budget, unknown = max(1, spent + left), ~round.known
 

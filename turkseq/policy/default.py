@@ -6,15 +6,12 @@ from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy import lists
 from turkseq.policy.audience import Choice, Panel
 from turkseq.policy.orders import EXCLUDED, Order, Plan, Verdict
-from turkseq.policy.round import Round
-
-CONFIDENT = 0.9  # a task that stops with at least this confidence is reported as confident
+from turkseq.policy.round import CONFIDENT, TIGHT, Round
 
 _MIN_GAIN = 0.0003
 _MIN_GAIN_UNLIMITED = 0.0015  # with no budget, nothing else holds the spending back
 _PILOT_TASKS, _PILOT_DEPTH = 15, 3
 _PILOT_SHARE = 0.25  # of the labels beyond each task's first
-_TIGHT = 1.5  # labels per task under which first labels come before everything but the pilot
 _SLACK = 0.7  # when a worker declines, the next is asked if worth this share of the round's last order
 _TRACE = 1e-6  # enough to break a tie
 _SHORTLIST = 3  # tasks weighed against every worker, per label to order
@@ -125,9 +122,9 @@ def _pilot(round: Round) -> tuple[list[Order], list[int]]:
 def _early_allowance(round: Round) -> int:
     """Follow-ups keep pace with first labels, so that workers are checked while it can still help."""
     spent, allowed = _follow_up_budget(round)
-    tasks = max(1, int((~round.known).sum()))
+    tasks = max(1, int((round.unheard | ~(round.known | round.predicted)).sum()))
     per_task = min(allowed / tasks, _PILOT_DEPTH)
-    if 1 + per_task < _TIGHT:
+    if 1 + per_task < TIGHT:
         return 0
     started = tasks - int(round.owed.sum())
     return max(0, int(per_task * started) - spent)

@@ -1,7 +1,7 @@
 """What a policy is told before each round, and what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Verdict(IntEnum):
     NOT_WORTH_IT = 2
     OVERLAP_REACHED = 3
     KNOWN = 4
+    MODELS = 5  # they settle it, and no person has voted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,7 @@ class Situation:
     pending: NDArray[np.int64]  # labels ordered and not yet delivered
     headroom: NDArray[np.int64]  # the most that may be ordered now; 0 keeps a task out of the round
     closed: NDArray[np.bool_] | None = None  # the last verdict was CONFIDENT, which under `crowdinc` is final
+    awaited: NDArray[np.bool_] | None = None  # a working model is about to see it, so people are not asked
 
     # One entry per worker, for at least every worker observed so far.
     offers: NDArray[np.int64]
@@ -68,3 +70,5 @@ class Plan:
 
     orders: list[Order]
     verdicts: NDArray[np.int8]  # a Verdict per task, whatever its headroom
+    checks: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # tasks among the orders
+    check_share: float = 0  # the chance of a check for each task that is left to the models

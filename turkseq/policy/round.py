@@ -1,5 +1,6 @@
 """What every policy needs in order to plan one round."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,11 +15,13 @@ from turkseq.policy.history import History
 from turkseq.policy.orders import ANY_WORKER, ANYONE, Order, Situation, Steering, Verdict
 from turkseq.questions.fitting import FormBeliefs
 
+CONFIDENT = 0.9  # a task that stops with at least this confidence is reported as confident
+TIGHT = 1.5  # labels per task under which first labels come before everything but the pilot
 TIE_BREAK = 1e-9
 NEAR_ZERO = 1e-12  # the least that a divisor may be
 
+_KEPT_FOR_AWAITED = 0.75  # the rest is for trials and checks, on which the calls wait
 _LEAST_COST = 0.01  # gains are divided by it
-_TRUSTED = 0.9  # a classifier this sure, after calibration, stands in for a first label
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Round:
     beliefs: FormBeliefs
     history: History
     known: BoolArray  # the tasks whose whole answer is known
+    answered: Mapping[str, BoolArray]  # the tasks that each model speaks for
 
     @property
     def classes(self) -> Beliefs:
@@ -52,11 +56,31 @@ class Round:
         return self.history.per_task + self.situation.pending
 
     @cached_property
+    def spent(self) -> int:
+        return self.history.answers + int(self.situation.pending.sum())
+
+    @cached_property
+    def budget(self) -> float:
+        """In labels, those already bought included."""
+        return np.inf if self.situation.labels_left is None else self.spent + self.situation.labels_left
+
+    @cached_property
+    def predicted(self) -> BoolArray:
+        """Tasks whose whole answer rests on models alone."""
+        spoken_for = (self.beliefs.spoken_for | ~self.beliefs.applies).all(axis=1)
+        return np.asarray(spoken_for & (self.history.per_task == 0) & ~self.known)
+
+    @cached_property
+    def awaited(self) -> BoolArray:
+        return np.zeros_like(self.known) if self.situation.awaited is None else self.situation.awaited
+
+    @cached_property
     def unheard(self) -> BoolArray:
-        """Tasks that nothing speaks for yet."""
-        predicted = (self.beliefs.spoken_for | ~self.beliefs.applies).all(axis=1)
-        trusted = predicted & (self.confidence >= _TRUSTED)
-        return np.asarray((self.history.per_task == 0) & ~self.known & ~trusted)
+        """Tasks that must get a first vote: those that models leave in doubt too, if the budget has room."""
+        unvoted = (self.history.per_task == 0) & ~self.known
+        doubtful = self.predicted & (self.confidence < CONFIDENT)
+        roomy = self.budget >= TIGHT * np.count_nonzero(~self.known & (doubtful | ~self.predicted))
+        return np.asarray((unvoted & ~self.predicted) | (doubtful & roomy))
 
     @cached_property
     def owed(self) -> BoolArray:
@@ -89,7 +113,8 @@ class Round:
         verdicts = np.where(stopped, reason, Verdict.WANTED).astype(np.int8)
         if self.strategy.confidence is not None:
             verdicts[self.confidence >= self.strategy.confidence] = Verdict.CONFIDENT
-        verdicts[self.unheard] = Verdict.WANTED
+        verdicts[self.predicted & (verdicts != Verdict.WANTED)] = Verdict.MODELS
+        verdicts[self.unheard | self.awaited] = Verdict.WANTED
         verdicts[self.known] = Verdict.KNOWN
         return verdicts
 
@@ -110,7 +135,8 @@ class Round:
     def fitting(self, orders: list[Order]) -> list[Order]:
         """Cuts orders down to the room, the headroom and the budget, sparing every first label's money."""
         room, left = self.situation.room, self.situation.labels_left
-        room = room if left is None else min(room, left)
+        if left is not None:  # the tasks that models have yet to see keep their share of the budget
+            room = min(room, max(0, left - int(self.budget * self.awaited.mean() * _KEPT_FOR_AWAITED)))
         follow_ups = room if left is None else max(0, left - self.reserved)
         kept = []
         for order in orders:

@@ -1,17 +1,27 @@
 """Runs a policy against a recorded crowd, with no market in between."""
 
 from collections.abc import Callable, Mapping
+from typing import Protocol
 
 import numpy as np
 
+from turkseq.base.predictors import Predictions
 from turkseq.base.strategy import Strategy
-from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
+from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray, Votes
 from turkseq.policy.buyer import Buyer
 from turkseq.policy.orders import ANY_WORKER, Order, Situation, Steering, Verdict
 from turkseq.questions import Choice, Question
 
 _ROUNDS_PER_PASS = 20  # a round orders for this fraction of the tasks
 _LEAST_ROUND = 5
+
+
+class Learner(Protocol):
+    """A model that is trained on the votes as they come."""
+
+    def is_due(self, n_votes: int) -> bool: ...
+
+    def predict(self, task: IntArray, worker: IntArray, labels: IntArray, known: IntArray) -> Predictions: ...
 
 
 class Record:
@@ -54,6 +64,7 @@ def replay_directly(
     blind: bool = False,
     known: IntArray | None = None,
     predictions: Mapping[str, FloatArray] | None = None,
+    learner: Learner | None = None,
     seconds: FloatArray | None = None,
     cost: FloatArray | None = None,
     already: IntArray | None = None,
@@ -62,14 +73,14 @@ def replay_directly(
     """The indices of the votes bought, in order of purchase.
 
     The votes answer `question`, or else a choice. `seconds` is per vote and `cost` per worker. `already`
-    holds an earlier purchase to go on from.
+    holds an earlier purchase to go on from. The `learner` is shown only the votes bought so far.
     """
     question = question or Choice(name="label", ask="", classes=tuple(map(str, range(votes.n_classes))))
     buyer = Buyer(strategy, [question])
     buyer.add_tasks(votes.n_tasks)
     buyer.predict([dict(predictions or {})])
-    if known is not None:
-        buyer.know(np.flatnonzero(known >= 0), known[known >= 0, None])
+    known = np.full(votes.n_tasks, UNKNOWN) if known is None else known
+    buyer.know(np.flatnonzero(known >= 0), known[known >= 0, None])
     record = Record(votes, np.random.default_rng([strategy.seed, 1]))
     offers, taken = np.zeros((2, votes.n_workers), dtype=np.int64)
     headroom = np.full(votes.n_tasks, votes.n_workers)
@@ -86,6 +97,10 @@ def replay_directly(
 
     receive(np.zeros(0, dtype=np.int64) if already is None else already)
     while budget_labels is None or taken.sum() < budget_labels:
+        if learner and learner.is_due(int(taken.sum())):
+            so_far = buyer.history.votes()
+            (learned,) = learner.predict(so_far.task, so_far.worker, so_far.labels, known[:, None])
+            buyer.predict([{**(predictions or {}), **learned}])
         buyer.infer()
         situation = Situation(
             steering=Steering.NONE if blind else Steering.WORKERS,

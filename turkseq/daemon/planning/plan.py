@@ -21,6 +21,7 @@ _VERDICT_STATES = {
     Verdict.NOT_WORTH_IT: Stop.NOT_WORTH_IT,
     Verdict.OVERLAP_REACHED: Stop.OVERLAP,
     Verdict.KNOWN: Stop.KNOWN,
+    Verdict.MODELS: Stop.CONFIDENT,
 }
 _VERDICT_CODES = np.array([CODE[_VERDICT_STATES[verdict]] for verdict in Verdict])
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from turkseq.inference.layer.design import Design, Inputs
 from turkseq.inference.layer.training import Training
-from turkseq.inference.numerics import softmax
-from turkseq.inference.predictions import Predictions, answered, tiers
+from turkseq.inference.numerics import normalised, row_max, softmax
+from turkseq.inference.predictions import Doubt, Predictions, answered, tiers
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
 _MOST_TASKS = 5000  # to train on
+_GROWTH = 1.1  # of the votes, after which it is trained anew
 
 
 class Stage(NamedTuple):
@@ -26,19 +27,28 @@ class Stage(NamedTuple):
     inputs: Inputs
     design: Design
     weights: FloatArray
-    before: FloatArray  # (tasks, classes): the prior that the earlier tiers give, or NaN
 
 
 @dataclass(frozen=True)
 class Predicted:
     prior: FloatArray  # (tasks, classes), NaN where no model speaks. A task's own votes play no part in it
+    doubt: Doubt
     predictions: Predictions
     stages: list[Stage]
+    n_heard: int  # the votes and known answers that it was trained on
+
+    def holds_for(self, predictions: Predictions, votes: Votes, known: IntArray) -> bool:
+        """Whether training anew would change little."""
+        return (
+            _n_heard(votes, known) <= _GROWTH * self.n_heard
+            and predictions.keys() == self.predictions.keys()
+            and all(np.array_equal(rows, self.predictions[name], True) for name, rows in predictions.items())
+        )
 
     def parts(self, label: IntArray) -> dict[str, FloatArray]:
         """The log odds that each model adds to each task's label, or NaN where it says nothing."""
         scores: dict[str, FloatArray] = {}
-        for names, tasks, inputs, design, weights, _ in self.stages:
+        for names, tasks, inputs, design, weights in self.stages:
             for part in scores.values():
                 part[tasks] = design.scores(inputs.only(None, part[tasks]), weights)
             for model, name in enumerate(names):
@@ -54,6 +64,7 @@ def predict_classes(predictions: Predictions, votes: Votes, known: IntArray, in_
     scores = np.zeros((votes.n_tasks, votes.n_classes))
     prior, stages = np.full_like(scores, np.nan), []
     is_heard = (votes.per_task() > 0) | (known != UNKNOWN)
+    doubts = [np.full(votes.n_tasks, 1 - normalised(votes.tally().sum(axis=0) + 1).max())]
     for names, covered in tiers(predictions):
         tasks = np.flatnonzero(covered)
         inputs = Inputs.of([predictions[name][tasks] for name in names], scores[tasks], in_order)
@@ -61,8 +72,14 @@ def predict_classes(predictions: Predictions, votes: Votes, known: IntArray, in_
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TASKS)).astype(np.int64)]
         heard = tasks[rows]
         training = Training(inputs.take(rows), votes.of_tasks(heard), known[heard])
-        stages.append(Stage(names, tasks, inputs, training.design, training.weights, prior[tasks]))
+        stages.append(Stage(names, tasks, inputs, training.design, training.weights))
         scores[tasks] = training.design.scores(inputs, training.weights)
         scores[heard] -= training.own_effect()
         prior[tasks] = softmax(scores[tasks])
-    return Predicted(prior, predictions, stages)
+        doubts.append(np.where(covered, 1 - row_max(prior), doubts[-1]))
+    doubt = Doubt([stage.names for stage in stages], doubts)
+    return Predicted(prior, doubt, predictions, stages, _n_heard(votes, known))
+
+
+def _n_heard(votes: Votes, known: IntArray) -> int:
+    return len(votes) + int((known != UNKNOWN).sum())

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turkseq.inference.predictions import Predictions, answered, tiers
+from turkseq.inference.predictions import Doubt, Predictions, answered, tiers
 from turkseq.inference.votes import FloatArray
 
 # Scores are in lengths of the scale, from its middle.
 _SHIFT, _SLOPE, _BEND, _OWN = 0.2, 0.5, 0.5, 0.25  # the spreads of the weights' priors
 _MISS, _MISS_STRENGTH = 0.2, 4  # how far the models are presumed to miss, and the tasks which that is worth
+_USUAL_SPREAD = 0.3  # of tasks that no model speaks for
 _MISSES = np.geomspace(0.01, 1, 41)
 
 
@@ -20,7 +21,7 @@ class PredictedScores:
     mean: FloatArray
     variance: FloatArray
     parts: dict[str, FloatArray]  # how far each model moves the mean
-    before: dict[str, FloatArray]  # for each model, the variance that the tiers before its own leave
+    doubt: Doubt
 
 
 def predict_scores(
@@ -28,11 +29,10 @@ def predict_scores(
 ) -> PredictedScores | None:
     """`mean` is that of each task's votes. Its sampling `variance` is inf with none, and 0 if it is known."""
     target, noise = mean / n_steps - 0.5, variance / n_steps**2
-    score, doubt = np.full((2, len(mean)), np.nan)
+    score, unsure = np.full(len(mean), np.nan), np.full(len(mean), _USUAL_SPREAD**2)
     parts: dict[str, FloatArray] = {}
-    before: dict[str, FloatArray] = {}
+    doubt = Doubt([], [_error(unsure)])
     for names, tasks in tiers(predictions):
-        before |= dict.fromkeys(names, doubt * n_steps**2)
         said = np.column_stack(
             [predictions[name][tasks, 0] / n_steps - 0.5 for name in names] + [score[tasks]]
         )
@@ -41,8 +41,10 @@ def predict_scores(
         apart = np.nan_to_num(said - together[:, None])
         features = np.column_stack([np.ones(len(said)), together, together**2, apart])
         spread = np.array([_SHIFT, _SLOPE, _BEND] + [_OWN] * said.shape[1])
-        weights, shift, doubt[tasks] = _regress(features * spread, target[tasks] - together, noise[tasks])
+        weights, shift, unsure[tasks] = _regress(features * spread, target[tasks] - together, noise[tasks])
         score[tasks] = together + shift
+        doubt.tiers.append(names)
+        doubt.steps.append(_error(unsure))
 
         _, slope, _, *own = weights * spread
         pull = own + share * (1 + slope - (share > 0) @ own)[:, None]  # of each column of `said`
@@ -54,7 +56,13 @@ def predict_scores(
             parts[name][tasks] *= pull[:, column]
     if not parts:
         return None
-    return PredictedScores((score + 0.5).clip(0, 1) * n_steps, doubt * n_steps**2, parts, before)
+    unsure[np.isnan(score)] = np.nan
+    return PredictedScores((score + 0.5).clip(0, 1) * n_steps, unsure * n_steps**2, parts, doubt)
+
+
+def _error(variance: FloatArray) -> FloatArray:
+    """A miss by half the scale counts as much as a wrong class."""
+    return 4 * variance
 
 
 def _regress(

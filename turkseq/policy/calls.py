@@ -1,0 +1,112 @@
+"""Which calls to language models are worth their price. Everything is counted in people's labels.
+
+A task's doubt is a burden: the labels that people would spend on it, or the error that stays if they cannot.
+A model has removed some share of the burden on the tasks that it has seen. A call is worth its price when
+that share of the task's burden is more.
+
+The choice never depends on how people voted on a task, or the model's presence there would repeat their vote.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from turkseq.inference.votes import BoolArray, FloatArray, IntArray
+from turkseq.policy import checks
+from turkseq.policy.round import Round
+
+_SETTLED = 0.02  # the doubt under which people are hardly asked
+_UNKNOWN = 0.5  # the doubt of a question that no model has answered yet
+_AFTER_PEOPLE = 0.1  # of its burden is left, once a person has been asked for a task
+_TRIAL_SPENDING = 10  # on a model before people have tested it
+_TRIAL_CALLS = 2  # but at least this many calls for each task of the trial
+_PEOPLES_SHARE = 0.25  # of a budget, without which no model could be trained or checked
+
+
+@dataclass(frozen=True)
+class Source:
+    """A model that is working now."""
+
+    name: str  # among the predictions
+    price: float  # of a call, as expected
+    spent: float  # on it so far, reserved calls included
+    unasked: BoolArray  # the tasks for which it may still be called
+    in_flight: BoolArray  # those for which it was, and has yet to answer
+
+
+@dataclass(frozen=True)
+class Calls:
+    tasks: dict[str, IntArray]  # by model, in the order to call
+    awaited: BoolArray  # tasks that people should not be asked for yet
+
+
+def worth_making(round: Round, sources: Sequence[Source]) -> Calls:
+    """The cheapest model goes first, and a dearer one waits for what it makes of a task."""
+    doubt, margin = _doubt(round), _margin(round)
+    burden = _burden(doubt, margin) * np.where(round.have > 0, _AFTER_PEOPLE, 1) * ~round.known
+    money = _money(round, sources)
+    tasks, awaited = {}, np.zeros_like(round.known)
+    for source in sorted(sources, key=lambda source: source.price):
+        answered = round.answered.get(source.name, np.zeros_like(round.known))
+        tested = int((answered & (round.known | (round.history.per_task > 0))).sum())
+        saving = burden * _relief(round, source.name, answered, tested, margin)
+        worth = source.unasked & (saving > source.price)
+        chosen = np.sort(round.best(worth & ~awaited, saving, _affordable(money, source.price, len(worth))))
+        awaited[chosen] = True
+        awaited |= source.in_flight
+        money -= len(chosen) * source.price
+        if tested < checks.trial_size(round):
+            least = _TRIAL_CALLS * checks.trial_size(round) - int((answered | source.in_flight).sum())
+            chosen = chosen[
+                : max(least, _affordable(_TRIAL_SPENDING - source.spent, source.price, len(worth)))
+            ]
+        # In the job's order, so that a model which turns bad does so on one stretch of it.
+        tasks[source.name] = chosen
+    return Calls(tasks, awaited & (round.have == 0))
+
+
+def _doubt(round: Round) -> FloatArray:
+    """The error that the models leave in each task, whatever people have said of it."""
+    total = np.zeros(len(round.known))
+    for estimate in round.beliefs.estimates.values():
+        total += sum(doubt.left for doubt in estimate.doubts) if estimate.doubts else _UNKNOWN
+    return total
+
+
+def _margin(round: Round) -> float:
+    """The least doubt on which the budget lets people spend a label."""
+    doubts, left = _doubt(round)[~round.known & (round.have == 0)], round.situation.labels_left
+    if left is None or left >= len(doubts):
+        return _SETTLED
+    return max(_SETTLED, float(np.partition(doubts, -1 - left)[-1 - left]))
+
+
+def _burden(doubt: FloatArray, margin: float) -> FloatArray:
+    """One label at the margin, and one more for each tenfold doubt. Below it, little is left to gain."""
+    ratio = doubt / margin
+    return np.asarray(np.minimum(ratio, 1) ** 2 + np.log10(np.maximum(ratio, 1)))
+
+
+def _relief(round: Round, name: str, answered: BoolArray, tested: int, margin: float) -> float:
+    """The share of the burden that the model removes. The less it is tested, the more is hoped of it."""
+    hope = 1 / np.sqrt(1 + tested)
+    if not answered.any():
+        return float(hope)
+    doubts = [doubt for estimate in round.beliefs.estimates.values() for doubt in estimate.doubts]
+    before, after = (
+        _burden(side[answered], margin) for side in np.sum([d.around(name) for d in doubts], axis=0)
+    )
+    return float(min(1, max(0, 1 - after.sum() / before.sum()) + hope))
+
+
+def _money(round: Round, sources: Sequence[Source]) -> float:
+    """What is left for calls."""
+    if (left := round.situation.labels_left) is None:
+        return np.inf
+    peoples = _PEOPLES_SHARE * (round.budget + sum(source.spent for source in sources))
+    return left - max(0, peoples - round.spent)
+
+
+def _affordable(money: float, price: float, most: int) -> int:
+    return most if money >= price * most or not price else max(0, int(money / price))
