@@ -40,7 +40,8 @@ def with_checks(round: Round, plan: Plan) -> Plan:
     within_reach = _within_reach(round, wanted)
     sample = round.predicted & ~round.awaited & ~within_reach & (lot < share)
     progress = round.spent / (round.spent + within_reach.sum()) if within_reach.any() else 1
-    due = (sample & (lot < share * progress / _ALL_DRAWN)) | _on_trial(round, lot)
+    reached = float(share * min(progress / _ALL_DRAWN, 1))
+    due = (sample & (lot < reached)) | _on_trial(round, lot)
 
     verdicts = plan.verdicts.copy()
     verdicts[due | (round.predicted & (situation.pending > 0))] = Verdict.WANTED
@@ -48,7 +49,7 @@ def with_checks(round: Round, plan: Plan) -> Plan:
     drawn = [Order(task, round.anyone, 1) for task in tasks.tolist()]
     orders = round.fitting(drawn + [order for order in plan.orders if not due[order.task]])
     checks = np.array([order.task for order in orders if due[order.task] and sample[order.task]], np.int64)
-    return replace(plan, orders=orders, verdicts=verdicts, checks=checks, check_share=float(share))
+    return replace(plan, orders=orders, verdicts=verdicts, checks=checks, check_share=reached)
 
 
 def _within_reach(round: Round, wanted: BoolArray) -> BoolArray:

@@ -71,4 +71,4 @@ class Plan:
     orders: list[Order]
     verdicts: NDArray[np.int8]  # a Verdict per task, whatever its headroom
     checks: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # tasks among the orders
-    check_share: float = 0  # the chance of a check for each task that is left to the models
+    check_share: float = 0  # the lot under which every task that is left to the models is checked by now
