@@ -25,6 +25,7 @@ def private_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
     monkeypatch.setenv("TURKSEQ_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TURKSEQ_EMBEDDINGS", "none")  # or a model would be downloaded
     monkeypatch.chdir(tmp_path)
 
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 CLASSIFIER = "classifier"  # the model behind an item table's own prediction columns
 LEARNER = "item text"  # the model that `learn` trains
+VECTORS_FOLDER = "vectors"  # where its sentence embeddings are cached
 
 # For each question, by the model's name: (tasks, width), with a row of NaN where the model says nothing.
 Predictions: TypeAlias = list[dict[str, "NDArray[np.float64]"]]

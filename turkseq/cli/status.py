@@ -15,6 +15,7 @@ from turkseq.cli._output import (
     print_records,
 )
 from turkseq.operations.status import status
+from turkseq.store.model_overview import ModelRecord
 from turkseq.store.overview import JobOverview, Overview
 from turkseq.store.states import Stop
 
@@ -94,6 +95,9 @@ def _remarks(job: JobOverview) -> Iterator[str]:
     name = shlex.quote(job.name)
     if job.outstanding:
         yield job.outstanding
+    if job.models:
+        yield job.models.summary
+        yield from (_about_model(model, job) for model in job.models.models)
     if job.reason == Stop.TEAM_DONE:
         yield f"`turkseq review {name}` hands out what is in doubt. Inviting someone reopens the job."
     if job.prolific:
@@ -104,3 +108,14 @@ def _remarks(job: JobOverview) -> Iterator[str]:
         yield f"Waiting for {', '.join(people[:_MOST_NAMES])}{others}."
     elif job.tasks_waiting_for_workers and not job.tasks_open and job.state == "active":
         yield f"They need someone who has not answered them. `turkseq stop {name}` ends the job."
+
+
+def _about_model(model: ModelRecord, job: JobOverview) -> str:
+    facts = [count(model.items, "item")]
+    if model.checked:
+        facts.append(f"agrees with {model.agreed:,} of {count(model.checked, 'check')}")
+    if model.calls is not None:
+        facts.append(count(model.calls, "call") + (f" for {model.cost} {job.currency}" if model.cost else ""))
+    if model.trouble and job.state != "active":  # an active job's is among the concerns
+        facts.append(model.trouble)
+    return f"Model {model.name}: {', '.join(facts)}"

@@ -12,6 +12,7 @@ from turkseq.base.errors import TurkseqError
 from turkseq.base.money import format_cents
 from turkseq.base.settings import Settings
 from turkseq.base.venue import SideChannel, Venue
+from turkseq.daemon.background import Background
 from turkseq.daemon.timing import Timing
 from turkseq.mturk.client import make_client
 from turkseq.mturk.errors import MarketError, Unavailable
@@ -58,6 +59,7 @@ class Context:
     venue: Venue | None = None
     prolific: "Link | None" = None  # only with the local market
     side_channel: SideChannel | None = None  # likewise
+    background: Background | None = None  # only in a process that stays
     rng: random.Random = field(default_factory=random.Random)
     on_progress: Callable[[], None] = lambda: None  # may raise Interrupted
     errors: list[str] = field(default_factory=list)  # of the current cycle

@@ -9,6 +9,7 @@ from turkseq.base.venue import NOBODY, Presence
 from turkseq.daemon import intents, slots, steering
 from turkseq.daemon.collect import KnownTypes
 from turkseq.daemon.context import Context, log
+from turkseq.daemon.learning import learn, learner_is_behind
 from turkseq.daemon.planning.ending import Halt
 from turkseq.daemon.planning.plan import Decision, plan
 from turkseq.daemon.planning.snapshot import Snapshot
@@ -19,6 +20,7 @@ from turkseq.mturk.lists import Lists
 from turkseq.store.answers import has_debts
 from turkseq.store.hits import live_hits
 from turkseq.store.jobs import Job, advance, job_by_id
+from turkseq.store.spot_checks import note_spot_checks
 from turkseq.store.states import COMPLETE, Stop
 
 
@@ -60,22 +62,26 @@ class JobRunner:
     def run(self, presence: Presence, *, buy: bool) -> None:
         ctx = self._ctx
         presence = self._recruiting.begin(self.job, presence, buy=buy)
+        if buy or self.job.state == "stopping":
+            learn(ctx, self.job)
         snapshot, decision = self._decide(presence)
         job, view, crew = self.job, snapshot.view, decision.crew
         if job.state == "active" and not decision.halt and buy:
             self._steer(snapshot, decision)
             if decision.widen:
                 slots.widen(ctx, job, self.lists, decision.widen)
+            if decision.checks:
+                note_spot_checks(ctx.store, job.id, decision.checks)
             if decision.orders:
                 intents.place(ctx, job, self.lists, decision.orders)
             self._offers.tick(ctx, job, view, crew, snapshot.live)
         slots.withdraw(ctx, job, decision.withdraw)
         wanted = np.isin(decision.states, UNFINISHED) & ~view.gold
         if self._recruiting.step(job, view, crew, wanted, presence):  # too little is left to recruit for
-            if view.fully_fitted:
-                self._halt(job, Halt("stopping", COMPLETE))
-            else:
+            if not view.fully_fitted:
                 view.fit_fully()
+            elif not snapshot.models_due:
+                self._halt(job, Halt("stopping", COMPLETE))
         self._store_outcome(job, snapshot, decision)
 
     def settle(self) -> None:
@@ -120,7 +126,7 @@ class JobRunner:
     def _store_outcome(self, job: Job, snapshot: Snapshot, decision: Decision) -> None:
         store, reason, states = self._ctx.store, job.reason or COMPLETE, decision.states
         ended = job.state in ("stopping", "done") and not snapshot.live and not has_debts(store, job.id)
-        ended = ended and self._recruiting.is_settled(job)
+        ended = ended and self._recruiting.is_settled(job) and not learner_is_behind(store, job)
         if ended or job.state == "done":  # a HIT that is reopened by hand reopens no task
             states = np.where(np.isin(states, UNFINISHED), CODE.get(reason, CODE[Stop.NOT_WORTH_IT]), states)
         snapshot.view.store_states(states)  # first, since nothing looks at a job that is done

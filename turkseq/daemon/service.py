@@ -16,6 +16,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from turkseq.base.database import explain, is_damage
 from turkseq.base.errors import TurkseqError
+from turkseq.daemon.background import Background
 from turkseq.daemon.context import Interrupted, log
 from turkseq.daemon.cycle import Daemon
 from turkseq.daemon.notify import notify
@@ -99,7 +100,7 @@ class Service:
         if ctx.venue:
             ctx.venue.on_activity(lambda: self._events.put("wake"))
         write_pulse(ctx.store, self.pulse)
-        with self._signals():
+        with self._signals(), self._background():
             scheduler.start()
             notify("READY=1")
             log.info("started", marketplace=ctx.settings.marketplace, home=str(ctx.settings.home))
@@ -173,6 +174,16 @@ class Service:
         if abs(time.time() - self.pulse.at) > _PULSE_GAP:
             self.pulse.at = time.time()
             write_pulse(self.daemon.ctx.store, self.pulse)
+
+    @contextmanager
+    def _background(self) -> Iterator[None]:
+        ctx = self.daemon.ctx
+        ctx.background = background = Background(ctx.settings)
+        try:
+            yield
+        finally:
+            ctx.background = None
+            background.close()
 
     @contextmanager
     def _signals(self) -> Iterator[None]:

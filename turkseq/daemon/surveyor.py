@@ -3,6 +3,7 @@
 from turkseq.base.venue import Presence
 from turkseq.daemon.context import Context
 from turkseq.daemon.crew import Crew
+from turkseq.daemon.learning import learner_is_behind
 from turkseq.daemon.planning.ending import ANSWERS_TO_JUDGE
 from turkseq.daemon.planning.snapshot import LatestAnswer, Snapshot
 from turkseq.daemon.planning.widening import LONG_PATIENCE
@@ -51,6 +52,7 @@ class Surveyor:
                 latest_answers=list(map(LatestAnswer._make, latest)),
                 timing=ctx.timing,
                 now=now,
+                models_due=learner_is_behind(store, job),
             )
         # Beliefs that were updated vote by vote differ a little from those of a new process or of `export`.
         at_rest = job.state != "active" or abs(now - crew.last_answer_at) >= ctx.timing.poll

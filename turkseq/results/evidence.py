@@ -2,54 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from turkseq.base.predictors import Predictions
-from turkseq.inference.form_votes import FormVotes
 from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray
-from turkseq.questions.fitting import FormBeliefs, fit_form
 from turkseq.questions.outcome import best_labels, complete, confidences, least
 from turkseq.store.beliefs import StoredBeliefs, read_beliefs, write_beliefs
+from turkseq.store.evidence import StoredEvidence
 from turkseq.store.jobs import Job, job_named
-from turkseq.store.members import members_of
 from turkseq.store.states import REMOVED
 from turkseq.store.store import Store
-from turkseq.store.votes import StoredVotes, load_known, load_tasks, load_votes, predictions_from
+from turkseq.store.votes import load_tasks
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """Arrays have one entry for each task, gold items included, and some a column for each question."""
-
-    job: Job
-    answers: StoredVotes  # unusable ones too
-    members: list[dict[str, Any]]
+class Evidence(StoredEvidence):
     states: list[str]
     gold: BoolArray
-    known: IntArray  # (tasks, questions)
-    predictions: Predictions
     stored: StoredBeliefs | None  # None if the evidence has changed since they were fitted
-
-    @cached_property
-    def votes(self) -> FormVotes:
-        task, worker, labels, _ = self.answers
-        usable = np.flatnonzero((labels >= 0).any(axis=1))
-        return FormVotes(task, worker, labels, self.job.n_tasks, len(self.members)).take(usable)
 
     @cached_property
     def beliefs(self) -> StoredBeliefs:
         """What every view shows."""
         return self.stored or StoredBeliefs.of(self.fit())
 
-    def fit(self) -> FormBeliefs:
-        """The whole model. The same evidence always gives the same beliefs."""
-        skill, n_votes = (np.array([m[key] for m in self.members]) for key in ("past_skill", "past_votes"))
-        spec = self.job.spec
-        return fit_form(spec.questions, spec, self.votes, self.known, self.predictions, (skill, n_votes))
+    def without_models(self) -> "Evidence":
+        """What people's votes and the known answers say by themselves."""
+        if not any(self.predictions):
+            return self
+        return replace(self, predictions=[{} for _ in self.predictions], stored=None)
 
     @cached_property
     def left_out(self) -> BoolArray:
@@ -85,21 +68,8 @@ class Evidence:
 
 def load_evidence(store: Store, job: Job) -> Evidence:
     """Call it inside `reading` if the daemon may be at work."""
-    tasks = load_tasks(store, job)
-    known = np.full((job.n_tasks, len(job.spec.questions)), UNKNOWN)
-    which, labels = load_known(store, job)
-    known[which] = labels
-    answers, members = load_votes(store, job), members_of(store, job.id)
-    return Evidence(
-        job,
-        answers,
-        members,
-        tasks.states,
-        tasks.gold,
-        known,
-        predictions_from(tasks.priors, job),
-        read_beliefs(store, job),
-    )
+    states, gold = load_tasks(store, job)
+    return Evidence.load(store, job, states=states, gold=gold, stored=read_beliefs(store, job))
 
 
 @contextmanager

@@ -6,7 +6,9 @@ from functools import cache, partial
 
 import msgspec
 
+from turkseq.base.predictors import LEARNER
 from turkseq.jobfile.changes import WORDING_KEYS, Change, changes_between
+from turkseq.jobfile.llm import replaced_models
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.questions import NO_LABEL, Labels
 from turkseq.questions.form import in_words
@@ -17,10 +19,12 @@ from turkseq.store.hits import outdate
 from turkseq.store.jobs import Job, activate, job_by_id, reconsider, set_limits
 from turkseq.store.labels import loaded, stored
 from turkseq.store.members import recount_votes
-from turkseq.store.predictions import move_predictions, write_predictions
+from turkseq.store.predictions import erase_model, erase_predictions, move_predictions, write_predictions
+from turkseq.store.spot_checks import move_spot_checks
 from turkseq.store.states import OPEN, REMOVED, Stop
 from turkseq.store.store import Store, as_json
 from turkseq.store.tasks import item_digest, state_given
+from turkseq.store.training import forget_training
 from turkseq.store.versions import append_version, terms_of
 
 
@@ -73,6 +77,7 @@ def apply_edit(store: Store, edit: Edit, now: float) -> None:
     job, spec = job_by_id(store, edit.job.id), edit.spec
     if edit.ask_again:
         supersede(store, job, edit.reworded_tasks)
+    _erase_outdated_predictions(store, job, edit)
     if edit.moves.change_labels:
         _move_labels(store, job, edit.moves)
     _update_items(store, job, spec, edit.items)
@@ -85,6 +90,22 @@ def apply_edit(store: Store, edit: Edit, now: float) -> None:
     if job.reason == Stop.DEADLINE and spec.deadline != job.spec.deadline:
         activate(store, job, now)
     reconsider(store, job, now)
+
+
+def _erase_outdated_predictions(store: Store, job: Job, edit: Edit) -> None:
+    """A language model is asked again wherever its answer is missing. The learner is trained anew."""
+    gone = replaced_models(job.spec.llm, edit.spec.llm)
+    asked_again = [model.name for model in job.spec.llm] if edit.ask_again else []
+    if edit.reworded_tasks is None:
+        gone += asked_again
+    else:
+        for name in asked_again:
+            erase_predictions(store, job, edit.reworded_tasks, name)
+    if job.spec.learn and (edit.ask_again or not edit.spec.learn):
+        gone.append(LEARNER)
+        forget_training(store, job.id)
+    for name in gone:
+        erase_model(store, job, name)
 
 
 def _options(spec: JobSpec) -> list[tuple[str, ...]]:
@@ -106,6 +127,7 @@ def supersede(store: Store, job: Job, tasks: Collection[int] | None) -> None:
     """Set the votes on these tasks aside, and those still to come from their HITs. None stands for all."""
     chosen = _chosen(job, tasks)
     store.execute(f"UPDATE hits SET superseded = 1, outdated = 1 WHERE {_CHOSEN}", chosen)
+    store.execute(f"DELETE FROM spot_checks WHERE {_CHOSEN}", chosen)
     _keep_in_words(store, job, _CHOSEN, chosen)
     _take_votes_out(store, job, _CHOSEN, chosen)
 
@@ -159,6 +181,7 @@ def _move_labels(store: Store, job: Job, moves: Moves) -> None:
         row | {"none": stored((NO_LABEL,) * len(moves.to))},
     )
     move_predictions(store, job, moves)
+    move_spot_checks(store, job.id, moves)
     store.execute(
         f"""UPDATE tasks SET known_by = NULL, crowd_state = NULL, state = iif(gold, '{REMOVED}', '{OPEN}'),
                 closed = iif(gold, '{REMOVED}', closed)

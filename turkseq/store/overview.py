@@ -16,6 +16,7 @@ from turkseq.store.binding import bound_marketplace
 from turkseq.store.health import Pulse, disk_concerns, latest_problems, read_pulse
 from turkseq.store.hits import count_live
 from turkseq.store.jobs import Job, JobState, all_jobs
+from turkseq.store.model_overview import ModelsOverview, models_overview
 from turkseq.store.states import OPEN, WAITING, Stop
 from turkseq.store.store import Store
 from turkseq.store.study_overview import StudyOverview, study_overview
@@ -56,6 +57,7 @@ class JobOverview(Money, frozen=True, kw_only=True):
     open_slots: int
     outstanding: str | None
     prolific: StudyOverview | None
+    models: ModelsOverview | None = None
     waiting_for: dict[str, int] = {}  # by annotator's name, the waiting tasks that they could answer
 
 
@@ -95,7 +97,8 @@ def money_of(job: Job) -> Money:
 
 def is_unpaid(job: Job) -> bool:
     """No money moves for it, not even a marketplace's fee."""
-    return not (job.spec.reward or job.spec.prolific or job.committed)
+    paid_model = any(model.is_paid for model in job.spec.llm)
+    return not (job.spec.reward or job.spec.prolific or paid_model or job.committed)
 
 
 def outstanding(store: Store, job: Job) -> str | None:
@@ -162,6 +165,7 @@ def _job_overview(store: Store, job: Job) -> JobOverview:
         open_slots=job.slots,
         outstanding=outstanding(store, job),
         prolific=study_overview(store, job),
+        models=models_overview(store, job),
         **asdict(money_of(job)),
     )
 
@@ -182,4 +186,6 @@ def _job_concerns(job: JobOverview) -> list[str]:
         concerns.append(f"job {job.name} is over its budget by {job.overrun}")
     if job.state == "paused" and job.reason == Stop.UNUSABLE:
         concerns.append(f"job {job.name} paused itself because of unusable answers")
+    if job.state == "active" and job.models:
+        concerns += [f"job {job.name}: {model.trouble}" for model in job.models.models if model.trouble]
     return concerns

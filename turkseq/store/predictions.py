@@ -23,7 +23,7 @@ DECIMALS = 6
 Rows = NDArray[np.float64]
 
 _COLUMNS = "question, model, task, tasks, numbers"
-_WRITE = f"REPLACE INTO predictions (job, revision, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+_WRITE = f"REPLACE INTO predictions (job, revision, n_tasks, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Batch(NamedTuple):
@@ -87,6 +87,13 @@ def stage_predictions(store: Store, job: Job, batches: Iterable[Batch]) -> list[
     unseen = (_row(job.id, job.revision, first, part) for first, part in parts if first >= job.n_tasks)
     store.write_in_turns(_WRITE, unseen)
     return [part for first, part in parts if first < job.n_tasks]
+
+
+def erase_model(store: Store, job: Job, model: str) -> None:
+    """In an edit, after which every reader starts afresh."""
+    store.execute(
+        "DELETE FROM predictions WHERE job = ? AND model = ? AND task < ?", [job.id, model, job.n_tasks]
+    )
 
 
 def erase_predictions(store: Store, job: Job, tasks: Collection[int], model: str | None = None) -> None:
@@ -178,4 +185,4 @@ def _with_others(store: Store, job: int, first: int, part: Batch) -> Batch:
 def _row(job: int, revision: int, first: int, block: Batch) -> tuple[object, ...]:
     question, model, tasks, rows = block.take(np.flatnonzero(np.isfinite(block.rows).all(axis=1)))
     numbers = as_json(rows.round(DECIMALS).ravel().tolist())
-    return job, revision, question, model, first, as_json(tasks.tolist()), numbers
+    return job, revision, len(tasks), question, model, first, as_json(tasks.tolist()), numbers

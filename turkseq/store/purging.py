@@ -15,6 +15,7 @@ _BY_TASK = {
 _BY_JOB = (
     *("bonuses", "submissions", "studies", "ledger", "answers", "hits", "superseded_votes"),
     *("entrants", "members", "audits", "beliefs", "versions"),
+    *("model_accounts", "spot_checks", "trainings"),
 )
 
 

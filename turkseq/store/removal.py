@@ -1,12 +1,14 @@
 """Taking things out of the store. The ledger keeps its sums through all of it."""
 
 import secrets
+import shutil
 from collections.abc import Collection
 from typing import NamedTuple
 
 import msgspec
 
 from turkseq.base.errors import InputError
+from turkseq.base.predictors import VECTORS_FOLDER
 from turkseq.jobfile.spec import LOCAL_MEDIA
 from turkseq.questions.moves import Moves
 from turkseq.store.backups import is_behind
@@ -45,6 +47,13 @@ def remove_tasks(store: Store, job: Job, tasks: Collection[int]) -> None:
         )
         erase_predictions(store, job_by_id(store, job.id), tasks)
         store.execute("UPDATE jobs SET revision = revision + 1 WHERE id = ?", [job.id])
+    _erase_embeddings(store)
+
+
+def _erase_embeddings(store: Store) -> None:
+    """They say much of an item's text. Those that are still needed are computed again."""
+    if store.path:
+        shutil.rmtree(store.path.parent / VECTORS_FOLDER, ignore_errors=True)
 
 
 def require_settled(store: Store, job: Job) -> None:
@@ -68,6 +77,7 @@ def remove_job(store: Store, job: Job, now: float) -> None:
             sql = "UPDATE jobs SET n_tasks = 0, state = 'done', quiz_qualification = NULL WHERE id = ?"
             store.execute(sql, [job.id])
         purge_unpublished(store)
+    _erase_embeddings(store)
 
 
 def media_in_use(store: Store) -> set[str]:

@@ -6,10 +6,12 @@ OPEN = "open"
 WAITING = "waiting for workers"
 REMOVED = "removed"  # by the operator; no view shows such a task
 COMPLETE = "complete"  # why a job ended when no task wanted another label
+COMPLETE_BY_MODELS = "complete, mostly by models"  # likewise, with most tasks settled by them
 
 
 class Stop(StrEnum):
     CONFIDENT = "confident"
+    MODELS = "settled by models"
     NOT_WORTH_IT = "not worth another label"
     OVERLAP = "overlap reached"
     KNOWN = "known answer"
@@ -31,6 +33,7 @@ MEANINGS: dict[str, str] = {
     OPEN: "another label is worth its price",
     WAITING: "another label is wanted, but no recently seen worker can or will give it",
     Stop.CONFIDENT: "the votes settle it",
+    Stop.MODELS: "no person has seen it: after the models, a label would add too little for its price",
     Stop.NOT_WORTH_IT: "another label would add too little for its price",
     Stop.OVERLAP: "it has the fixed number of labels",
     Stop.KNOWN: "its answer is known",

@@ -5,11 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from turkseq.base.predictors import CLASSIFIER
 from turkseq.questions import NO_LABEL
 from turkseq.store.jobs import Job
 from turkseq.store.labels import loaded
-from turkseq.store.predictions import load_predictions
 from turkseq.store.store import Store
 
 _VOTE = np.dtype([("task", np.int64), ("worker", np.int64), ("labels", object), ("seconds", np.float64)])
@@ -25,7 +23,6 @@ class StoredVotes(NamedTuple):
 class StoredTasks(NamedTuple):
     states: list[str]
     gold: NDArray[np.bool_]
-    priors: NDArray[np.float64] | None  # a row of NaN where a task has none
 
 
 def load_votes(store: Store, job: Job, start: int = 0) -> StoredVotes:
@@ -61,11 +58,4 @@ def next_position(store: Store, job: int) -> int:
 def load_tasks(store: Store, job: Job, start: int = 0) -> StoredTasks:
     sql = "SELECT state, gold FROM tasks WHERE job = ? AND task >= ? AND task < ? ORDER BY task"
     rows = store.tuples(sql, [job.id, start, job.n_tasks]).fetchall()
-    priors = load_predictions(store, job)[0].get(CLASSIFIER) if rows else None
-    gold = np.array([row[1] for row in rows], np.bool_)
-    return StoredTasks([row[0] for row in rows], gold, None if priors is None else priors[start:])
-
-
-def predictions_from(priors: NDArray[np.float64] | None, job: Job) -> list[dict[str, NDArray[np.float64]]]:
-    """For each question, each model's rows."""
-    return [{} if priors is None else {"classifier": priors}, *({} for _ in job.spec.questions[1:])]
+    return StoredTasks([row[0] for row in rows], np.array([row[1] for row in rows], np.bool_))

@@ -33,7 +33,8 @@ def for_gold(snapshot: Snapshot, orders: Sequence[Order], takeable: BoolArray) -
     on_items = int(have[~gold].sum()) + sum(order.labels for order in orders)
     count = int(on_items * share / (1 - share)) - int(have[gold].sum())
     if snapshot.labels_left is not None:
-        unlabelled = ~gold & (have == 0) & (snapshot.stops == 0)
+        predicted = snapshot.view.buyer.beliefs.predicted.any(axis=1)
+        unlabelled = ~gold & (have == 0) & (snapshot.stops == 0) & ~predicted
         count = min(count, snapshot.labels_left - int(unlabelled.sum()))
     free = np.flatnonzero(gold & takeable & _free(snapshot))
     least_used = free[np.argsort(have[free], kind="stable")][: max(0, count)]

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from turkseq.daemon.crew import Crew
-from turkseq.daemon.planning import ending, extra_orders, widening
+from turkseq.daemon.planning import ending, extra_orders, spot_checks, widening
 from turkseq.daemon.planning.snapshot import Snapshot
 from turkseq.daemon.planning.window import room_in
 from turkseq.daemon.view import CODE
 from turkseq.inference.votes import BoolArray, IntArray
 from turkseq.policy.orders import EXCLUDED, Order, Plan, Steering, Verdict
 from turkseq.store.hit import Hit
+from turkseq.store.spot_checks import SpotCheck
 from turkseq.store.states import OPEN, REMOVED, WAITING, Stop
 
 _VERDICT_STATES = {
@@ -21,7 +22,7 @@ _VERDICT_STATES = {
     Verdict.NOT_WORTH_IT: Stop.NOT_WORTH_IT,
     Verdict.OVERLAP_REACHED: Stop.OVERLAP,
     Verdict.KNOWN: Stop.KNOWN,
-    Verdict.MODELS: Stop.CONFIDENT,
+    Verdict.MODELS: Stop.MODELS,
 }
 _VERDICT_CODES = np.array([CODE[_VERDICT_STATES[verdict]] for verdict in Verdict])
 
@@ -34,6 +35,7 @@ class Decision:
     withdraw: list[Hit]
     orders: list[Order] = field(default_factory=list)
     widen: list[widening.Widening] = field(default_factory=list)
+    checks: list[SpotCheck] = field(default_factory=list)  # among the orders
     halt: ending.Halt | None = None
     exhausted: bool = False  # the policy wants nothing that anyone around could give
 
@@ -63,16 +65,17 @@ def _buy(snapshot: Snapshot) -> Decision:
     pending = snapshot.pending * takeable
     room = room_in(snapshot.window, int(pending.sum()), int(pending[ignored].sum()))
 
-    widen, orders = _serve_people_out_of_work(snapshot, takeable, room)
+    widen, urgent = _serve_people_out_of_work(snapshot, takeable, room)
     # Planned as if the untaken slots' money were free: they yield it when something else wants it.
     left = snapshot.situation.labels_left
     left = None if left is None else left + sum(hit.held for hit in untaken)
     situation = replace(snapshot.situation, headroom=snapshot.headroom * takeable, labels_left=left)
-    advice = snapshot.view.buyer.plan(replace(situation, room=0 if orders else room))
-    orders, states = orders or advice.orders, _states(snapshot, advice, waiting)
+    advice = snapshot.view.buyer.plan(replace(situation, room=0 if urgent else room))
+    orders, states = (urgent or advice).orders, _states(snapshot, advice, waiting)
+    checks = spot_checks.of(snapshot, urgent or advice)
     wanted = (advice.verdicts == Verdict.WANTED) & (snapshot.stops == 0)
 
-    stalled = not orders and not _expects_answers(snapshot, waiting)
+    stalled = not orders and not snapshot.models_due and not _expects_answers(snapshot, waiting)
     exhausted = stalled and (room > 0 or left == 0)
     if stalled and (halt := ending.halt_when_stalled(snapshot, states, exhausted=exhausted)):
         return replace(_wind_down(snapshot, halt), exhausted=exhausted)
@@ -86,21 +89,25 @@ def _buy(snapshot: Snapshot) -> Decision:
         orders = extra_orders.for_gold(snapshot, orders, takeable) + orders
     elif exhausted:
         orders = extra_orders.for_newcomers(snapshot, wanted & ~takeable, len(untaken))
-    return Decision(snapshot.crew, states, passed_over, withdraw, orders, widen, exhausted=exhausted)
+    return Decision(snapshot.crew, states, passed_over, withdraw, orders, widen, checks, exhausted=exhausted)
 
 
 def _serve_people_out_of_work(
     snapshot: Snapshot, takeable: BoolArray, room: int
-) -> tuple[list[widening.Widening], list[Order]]:
+) -> tuple[list[widening.Widening], Plan | None]:
+    """They do not wait for a language model. There is a plan only if it has orders."""
     if not snapshot.out_of_work:
-        return [], []
+        return [], None
     useful = ~snapshot.view.answered_by_all(snapshot.out_of_work) & ~snapshot.answered_by_all_around
     widen, needed = widening.for_people_out_of_work(snapshot, useful)
     if not needed:
-        return widen, []
+        return widen, None
     headroom = snapshot.headroom * (useful & takeable)
-    situation = replace(snapshot.situation, steering=Steering.NONE, room=max(needed, room), headroom=headroom)
-    return widen, snapshot.view.buyer.plan(situation).orders
+    situation = replace(
+        snapshot.situation, steering=Steering.NONE, room=max(needed, room), headroom=headroom, awaited=None
+    )
+    advice = snapshot.view.buyer.plan(situation)
+    return widen, advice if advice.orders else None
 
 
 def _expects_answers(snapshot: Snapshot, waiting: BoolArray) -> bool:

@@ -36,6 +36,8 @@ class Snapshot:
     latest_answers: Sequence[LatestAnswer]  # if any is new
     timing: Timing
     now: float
+    awaited: BoolArray | None = None  # tasks that a working language model is about to see
+    models_due: bool = False  # predictions are on their way, so the job does not end by itself
 
     @cached_property
     def open_hits(self) -> list[Hit]:
@@ -82,6 +84,7 @@ class Snapshot:
             taken=self.crew.taken,
             available=self.crew.available,
             levels=self.crew.levels,
+            awaited=self.awaited,
             closed=self.view.states == CODE[Stop.CONFIDENT],
         )
 
