@@ -10,7 +10,7 @@ from turkseq.base.strategy import Strategy
 from turkseq.inference.predictions import Doubt, Predictions
 from turkseq.inference.votes import FloatArray, IntArray, Votes
 
-_PRIOR_VOTES = 4
+PRIOR_VOTES = 4
 
 
 class Estimate(ABC):
@@ -71,7 +71,7 @@ class Estimate(ABC):
     def skill_error(self) -> FloatArray:
         """A binomial standard error, on the scale of skill."""
         k, accuracy = self.n_outcomes, self.accuracy
-        return np.asarray(np.sqrt(accuracy * (1 - accuracy) / (self.checked + _PRIOR_VOTES)) * k / (k - 1))
+        return np.asarray(np.sqrt(accuracy * (1 - accuracy) / (self.checked + PRIOR_VOTES)) * k / (k - 1))
 
     @property
     def doubts(self) -> list[Doubt]:
@@ -101,3 +101,7 @@ class Given:
     @property
     def model_name(self) -> str:
         return self.model.model if isinstance(self.model, Strategy) else self.model
+
+    @property
+    def half_life(self) -> int | None:
+        return self.model.half_life if isinstance(self.model, Strategy) else None

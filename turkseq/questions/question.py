@@ -139,6 +139,10 @@ class Question(
     def text(self, label: int) -> str:
         return "|".join(self.chosen(label))
 
+    def value_of(self, label: int) -> object:
+        """As Python's results give it."""
+        return self.text(label)
+
     def is_right(self, label: int, known: int) -> bool:
         """Whether a quiz or an audit counts the label as the known answer."""
         return bool(self.are_right(label, known))

@@ -59,6 +59,9 @@ class Rating(Question, frozen=True, kw_only=True):
     def chance(self) -> float:
         return 1 - (1 - _NEAR) ** 2
 
+    def value_of(self, label: int) -> float:
+        return float(self.scale[0] + label * self.step)
+
     def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray:
         return np.asarray(np.abs(labels - known) <= self._near)
 
@@ -72,7 +75,7 @@ class Rating(Question, frozen=True, kw_only=True):
     def fit(self, given: "Given") -> "Estimate":
         from turkseq.inference.ratings import fit_ratings
 
-        return fit_ratings(given)
+        return fit_ratings(given, self._near)
 
     @property
     def width(self) -> int:

@@ -71,6 +71,9 @@ class Tags(Question, frozen=True, kw_only=True):
     def fields(self, label: int) -> dict[str, list[str]]:
         return super().fields(label) if label else {self.name: [NO_TAG]}
 
+    def value_of(self, label: int) -> list[str]:
+        return list(self.chosen(label))
+
     @property
     def wrong_means(self) -> str:
         return "any tag differs"

@@ -1,0 +1,92 @@
+"""How each worker uses a scale: where they centre it, how much of it they use, and how well they follow
+the items' *standing*, which is their score in standard units.
+
+A rating is `level + span * (skill * standing + sqrt(1 - skill**2) * noise)`. Noise grows with the span, so
+whoever keeps to a corner of the scale does not pass for precise. How much workers differ in each of the
+three is learned from the crowd. Ratings here are in lengths of the scale.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from turkseq.inference.evidence import PRIOR_STRENGTH
+from turkseq.inference.numerics import normalised, softmax
+from turkseq.inference.votes import FloatArray, IntArray
+
+_FISHER_Z = np.linspace(0, 3, 13)
+_SKILLS = np.tanh(_FISHER_Z)
+_USUAL_SKILLS = normalised(np.exp(-(((_FISHER_Z - 1.2) / 0.8) ** 2) / 2))
+_LOG_SPANS = np.linspace(-1.2, 0.8, 11)  # from the crowd's
+_USUAL_SPANS = normalised(np.exp(-((_LOG_SPANS / 0.3) ** 2) / 2))
+_USUAL_BIAS = 0.3  # the spread of the levels, in spans
+
+
+class Raters(NamedTuple):
+    """By worker, and the stranger last: a rating is `level + slope * standing`, with variance `noise`."""
+
+    level: FloatArray
+    slope: FloatArray
+    noise: FloatArray
+    skill: FloatArray
+
+
+class Tests(NamedTuple):
+    """Ratings, each with what the others on its task say of the standing."""
+
+    worker: IntArray
+    rating: FloatArray
+    standing: FloatArray
+    doubt: FloatArray  # the variance of `standing`
+    weight: FloatArray
+
+
+@dataclass
+class RaterCrowd:
+    centre: float
+    span: float
+    bias: float  # the variance of the workers' levels
+    skills: FloatArray  # the share of workers at each of _SKILLS
+    spans: FloatArray
+
+    @classmethod
+    def usual(cls, centre: float, span: float) -> "RaterCrowd":
+        return cls(centre, span, (_USUAL_BIAS * span) ** 2, _USUAL_SKILLS, _USUAL_SPANS)
+
+    def update(self, tests: Tests, past_skill: FloatArray, past_weight: FloatArray) -> Raters:
+        """Each worker's posterior on a grid of skills by spans, with their level integrated out."""
+        n_rows = len(past_skill)
+
+        def total(values: FloatArray | float) -> FloatArray:
+            return np.bincount(tests.worker, tests.weight * values, n_rows).astype(np.float64)[:, None]
+
+        skill = np.repeat(_SKILLS, len(_LOG_SPANS))
+        span = np.tile(self.span * np.exp(_LOG_SPANS), len(_SKILLS))
+        slope, noise = skill * span, (1 - skill**2) * span**2
+        rating, standing, count = tests.rating - self.centre, tests.standing, total(1)
+        variance = noise + slope**2 * (total(tests.doubt) / np.maximum(count, 1e-9))
+        errors = total(rating) - slope * total(standing)
+        squares = total(rating**2) - 2 * slope * total(rating * standing) + slope**2 * total(standing**2)
+        level_doubt = 1 / (count / variance + 1 / self.bias)
+        level = level_doubt * errors / variance
+        fit = (np.log(level_doubt) - count * np.log(variance) - (squares - level * errors) / variance) / 2
+
+        # A record elsewhere counts as that many ratings whose correlation with the standing was their skill.
+        misfit = (1 - 2 * skill * past_skill[:, None] + skill**2) / (1 - skill**2) + np.log1p(-(skill**2))
+        prior = np.log(np.outer(self.skills, self.spans)).ravel() - past_weight[:, None] * misfit / 2
+        belief = softmax(fit + prior)
+
+        mean_level, mean_slope = np.einsum("wg,wg->w", belief, level), belief @ slope
+        level_squared = np.einsum("wg,wg->w", belief, level**2 + level_doubt)
+        unexplained = belief @ span**2 - mean_slope**2 + level_squared - mean_level**2
+        raters = Raters(self.centre + mean_level, mean_slope, unexplained, belief @ skill)
+
+        tested = count[:, 0] > 0
+        shares = (tested @ belief).reshape(len(_SKILLS), -1)
+        self.skills = normalised(shares.sum(axis=1) + PRIOR_STRENGTH * _USUAL_SKILLS)
+        self.spans = normalised(shares.sum(axis=0) + PRIOR_STRENGTH * _USUAL_SPANS)
+        n_says = tested.sum() + PRIOR_STRENGTH
+        self.bias = (tested @ level_squared + PRIOR_STRENGTH * (_USUAL_BIAS * self.span) ** 2) / n_says
+        self.centre += tested @ mean_level / n_says
+        return raters
