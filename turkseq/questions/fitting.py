@@ -13,8 +13,9 @@ from turkseq.inference.estimate import Estimate, Given
 from turkseq.inference.evidence import Records
 from turkseq.inference.form_votes import FormVotes
 from turkseq.inference.predictions import covered
+from turkseq.questions.arrays import BoolArray, FloatArray, IntArray
 from turkseq.questions.outcome import applying, best_labels, conditions, confidences, least
-from turkseq.questions.question import NO_LABEL, BoolArray, FloatArray, IntArray, Question
+from turkseq.questions.question import NO_LABEL, Question
 
 Profiles = dict[int, FloatArray]  # of some workers, by the place of the question
 

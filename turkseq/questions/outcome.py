@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from turkseq.questions.question import NO_LABEL, BoolArray, FloatArray, IntArray, Question
+from turkseq.questions.arrays import BoolArray, FloatArray, IntArray
+from turkseq.questions.question import NO_LABEL, Question
 
 
 def applying(questions: Sequence[Question], labels: IntArray) -> BoolArray:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
+from turkseq.questions.arrays import BoolArray, FloatArray, IntArray
 from turkseq.questions.checks import check_names
-from turkseq.questions.question import NO_LABEL, Fields, FloatArray, IntArray, Question, Unreadable
+from turkseq.questions.question import NO_LABEL, Fields, Question, Unreadable
 
 if TYPE_CHECKING:
     from turkseq.inference.estimate import Estimate, Given
@@ -69,8 +70,8 @@ class Preference(Question, frozen=True, kw_only=True):
         side = SIDES[label // len(VERDICTS)]
         return super().fields(label) | ({self.left_field: [side]} if side else {})
 
-    def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
-        return super().distance(labels % len(VERDICTS), others % len(VERDICTS))
+    def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray | bool:
+        return labels % len(VERDICTS) == known % len(VERDICTS)
 
     def fit(self, given: "Given") -> "Estimate":
         from turkseq.inference.preferences import fit_preferences

@@ -12,11 +12,10 @@ from functools import reduce
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from turkseq.base.strategy import MODELS
 from turkseq.base.text import writable
+from turkseq.questions.arrays import BoolArray, FloatArray, IntArray, np
 
 if TYPE_CHECKING:  # the engine and the tables are slow to import
     from turkseq.inference.estimate import Estimate, Given
@@ -27,9 +26,6 @@ NO_LABEL = -1  # the question was not asked, or has no result
 Labels = tuple[int, ...]  # one for each of a job's questions
 Fields = Mapping[str, Sequence[str]]  # a posted form
 OptionMoves = Sequence[int | None]  # where an edit puts each option; None removes it
-FloatArray = NDArray[np.float64]
-IntArray = NDArray[np.int64]
-BoolArray = NDArray[np.bool_]
 
 
 class Unreadable(ValueError):
@@ -78,6 +74,11 @@ class Question(
     def chance(self) -> float:
         """The accuracy of someone who guesses."""
         return 1 / len(self.options)
+
+    @property
+    def scale_in_words(self) -> str:
+        """What the options are, where that says more than a list of them."""
+        return ""
 
     @property
     def none_value(self) -> str | None:
@@ -145,14 +146,14 @@ class Question(
 
     def is_right(self, label: int, known: int) -> bool:
         """Whether a quiz or an audit counts the label as the known answer."""
-        return bool(self.are_right(label, known))
+        return NO_LABEL not in (label, known) and bool(self._are_near(label, known))
 
     def are_right(self, labels: IntArray | int, known: IntArray | int) -> BoolArray:
         """The same for each pair. NO_LABEL is never right."""
         return np.asarray(self._are_near(labels, known) & (labels != NO_LABEL) & (known != NO_LABEL))
 
-    def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray:
-        return np.asarray(self.distance(labels, known) == 0)
+    def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray | bool:
+        return labels == known
 
     @property
     def wrong_means(self) -> str:
@@ -161,7 +162,7 @@ class Question(
 
     def distance(self, labels: IntArray | int, others: IntArray | int) -> FloatArray:
         """How far apart two labels are, or each pair of two arrays."""
-        return np.asarray(labels != others, np.float64)
+        return 1 - np.asarray(self._are_near(labels, others), np.float64)
 
     def continues(self, earlier: Self) -> bool:
         """Whether answers to the question before an edit can still mean something under this one."""
@@ -216,6 +217,10 @@ class Question(
         """A model's rows, NaN for NO_LABEL. A label with no confidence, or with NaN, is taken at its word."""
         sure = np.ones(len(labels)) if confidence is None else np.nan_to_num(confidence, nan=1)
         return np.where((labels == NO_LABEL)[:, None], np.nan, self._predicted(labels, sure[:, None]))
+
+    def predicted_by(self, posterior: FloatArray) -> FloatArray:
+        """The rows of a model that knew as much."""
+        return posterior[:, : self.prediction_width]
 
     def from_probabilities(self, shares: FloatArray) -> FloatArray:
         """A model's rows, from its probability for each option."""

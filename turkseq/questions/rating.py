@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
 from msgspec import field
 
 from turkseq.base.errors import InputError
+from turkseq.questions.arrays import BoolArray, FloatArray, IntArray, np
 from turkseq.questions.checks import check_descriptions
-from turkseq.questions.question import NO_LABEL, BoolArray, FloatArray, IntArray, Question
+from turkseq.questions.question import NO_LABEL, Question
 
 if TYPE_CHECKING:
     from turkseq.inference.estimate import Estimate, Given
@@ -59,11 +59,15 @@ class Rating(Question, frozen=True, kw_only=True):
     def chance(self) -> float:
         return 1 - (1 - _NEAR) ** 2
 
+    @property
+    def scale_in_words(self) -> str:
+        return f"a number from {self.options[0]} to {self.options[-1]}, in steps of {self.step.normalize():f}"
+
     def value_of(self, label: int) -> float:
         return float(self.scale[0] + label * self.step)
 
-    def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray:
-        return np.asarray(np.abs(labels - known) <= self._near)
+    def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray | bool:
+        return abs(labels - known) <= self._near
 
     @property
     def wrong_means(self) -> str:

@@ -3,21 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar, Self
 
-import numpy as np
 from msgspec import field
 
 from turkseq.base.errors import InputError
 from turkseq.base.strategy import MODELS
+from turkseq.questions.arrays import BoolArray, FloatArray, IntArray, np
 from turkseq.questions.checks import check_descriptions, check_names
-from turkseq.questions.question import (
-    NO_LABEL,
-    BoolArray,
-    Fields,
-    FloatArray,
-    IntArray,
-    OptionMoves,
-    Question,
-)
+from turkseq.questions.question import NO_LABEL, Fields, OptionMoves, Question
 
 if TYPE_CHECKING:
     from turkseq.inference.estimate import Estimate, Given

@@ -2,9 +2,8 @@
 
 from typing import ClassVar
 
-import numpy as np
-
-from turkseq.questions.question import NO_LABEL, Fields, FloatArray, IntArray, Question, Unreadable
+from turkseq.questions.arrays import FloatArray, IntArray, np
+from turkseq.questions.question import NO_LABEL, Fields, Question, Unreadable
 
 MOST_CHARACTERS = 10_000
 

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from turkseq import __version__
-from turkseq.questions.question import FloatArray
+from turkseq.questions.arrays import FloatArray
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store
 
