@@ -16,7 +16,7 @@ from turkseq.operations.money import Ledger, ledgers
 @home_option
 @json_option
 def command(job: str | None, last: int, everything: bool, home: str | None, as_json: bool) -> None:
-    """Show where the money is: paid, owed for submitted work, and reserved for open slots.
+    """Show where the money is: paid, owed for submitted work, and reserved for what is ordered.
 
     Amounts include fees. Each entry shows how it changed the three totals.
 
@@ -30,10 +30,11 @@ def command(job: str | None, last: int, everything: bool, home: str | None, as_j
 
 def _show(found: list[Ledger]) -> None:
     written_off = ["written_off"] if any(ledger.written_off for ledger in found) else []
-    totals = ["labels", "budget", "paid", "fees", "owed", "reserved", *written_off]
+    models = ["models"] if any(ledger.models for ledger in found) else []
+    totals = ["labels", "budget", "paid", "fees", *models, "owed", "reserved", *written_off]
     totals += ["left", "overrun", "currency"]
     print_table(
-        ["job", *(key.replace("fees", "of it fees") for key in totals)],
+        ["job", *(f"of it {key}" if key in ("fees", "models") else key for key in totals)],
         ((each.job + " (removed)" * each.removed, *attrgetter(*totals)(each)) for each in found),
     )
     columns = ["at", "kind", "task", "reserved", "owed", "paid", *written_off, "reference"]

@@ -1,5 +1,6 @@
 """What `doctor` looks at. Nothing here changes the store or the marketplace."""
 
+import re
 import shutil
 import sqlite3
 import time
@@ -8,18 +9,20 @@ from pathlib import Path
 
 from turkseq.base.database import check_integrity
 from turkseq.base.errors import TurkseqError
-from turkseq.base.money import format_cents
-from turkseq.base.settings import ENV_FILE, Settings
+from turkseq.base.money import cents_for, format_cents
+from turkseq.base.settings import ENV_FILE, Settings, credential_in
 from turkseq.base.text import MEGABYTE, count
 from turkseq.daemon.context import Context
 from turkseq.daemon.offers import Annotation
 from turkseq.daemon.repair import check_account
+from turkseq.jobfile.llm import LanguageModel
 from turkseq.mturk.fees import fees_of
 from turkseq.mturk.gateway import RemoteHit
 from turkseq.store.hit import Hit
 from turkseq.store.hits import hit_with_id, hits_of_job
-from turkseq.store.jobs import all_jobs, removed_tags
+from turkseq.store.jobs import Job, all_jobs, removed_tags
 from turkseq.store.ledger import recount
+from turkseq.store.model_accounts import ModelAccount, booked_for_models, in_cents, model_accounts
 from turkseq.store.store import Store
 
 _LEAST_FREE = 100 * MEGABYTE
@@ -55,7 +58,7 @@ def _is_shared(path: Path) -> bool:
 
 def _holds_secrets(path: Path) -> bool:
     lines = (line.partition(b"=") for line in path.read_bytes().upper().splitlines() if b"#" not in line[:1])
-    return any(value.strip() and (b"SECRET" in key or b"TOKEN" in key) for key, _, value in lines)
+    return any(value.strip() and re.search(rb"SECRET|TOKEN|KEY\s*$", key) for key, _, value in lines)
 
 
 def check_database(path: Path) -> str:
@@ -77,10 +80,29 @@ def check_ledger(store: Store) -> str:
                 for column, found in recount(store, job.id)
                 if found != getattr(job, column)
             ]
+            booked, counted = (
+                booked_for_models(store, job.id),
+                in_cents(model_accounts(store, job.id).values()),
+            )
+            if booked != counted:
+                faults.append(
+                    f"job {job.name} has booked {booked} for models, but their accounts say {counted}"
+                )
             if job.overrun:
                 faults.append(f"job {job.name} is over its budget by {format_cents(job.overrun)}")
     _complain(faults)
     return f"adds up for {count(len(jobs), 'job')}"
+
+
+def check_model(store: Store, job: Job, model: LanguageModel) -> str:
+    """It is not called, since that would cost money."""
+    if model.key_variable:
+        credential_in(model.key_variable)
+    account = model_accounts(store, job.id).get(model.name, ModelAccount(model.name))
+    if account.trouble:
+        raise TurkseqError(f"job {job.name}: {account.trouble}")
+    cost = format_cents(cents_for(account.spent))
+    return f"{account.answers:,} usable answers in {count(account.calls, 'call')} for {job.name}, at {cost}"
 
 
 def check_credentials(ctx: Context) -> str:

@@ -14,6 +14,7 @@ from turkseq.base.settings import Settings
 from turkseq.base.venue import SideChannel, Venue
 from turkseq.daemon.background import Background
 from turkseq.daemon.timing import Timing
+from turkseq.llm.caller import Caller
 from turkseq.mturk.client import make_client
 from turkseq.mturk.errors import MarketError, Unavailable
 from turkseq.mturk.fees import fees_of
@@ -60,6 +61,7 @@ class Context:
     prolific: "Link | None" = None  # only with the local market
     side_channel: SideChannel | None = None  # likewise
     background: Background | None = None  # only in a process that stays
+    caller: Caller = field(default_factory=Caller)  # of language models
     rng: random.Random = field(default_factory=random.Random)
     on_progress: Callable[[], None] = lambda: None  # may raise Interrupted
     errors: list[str] = field(default_factory=list)  # of the current cycle

@@ -12,6 +12,7 @@ from turkseq.daemon.adopt import Adoption
 from turkseq.daemon.collect import collect, park
 from turkseq.daemon.context import Context, Interrupted, log
 from turkseq.daemon.intents import recover
+from turkseq.daemon.model_receipts import count_receipts
 from turkseq.daemon.notices import Notices
 from turkseq.daemon.pay import pay
 from turkseq.daemon.quiz import admitted_only, grade_quizzes
@@ -58,8 +59,22 @@ class Daemon:
 
     def cycle(self, *, buy: bool = True) -> list[str]:
         """Returns what went wrong with single jobs or HITs. Raises Unavailable in an outage."""
+        try:
+            return self._cycle(buy)
+        except Exception:
+            self.ctx.caller.withdraw()  # the next cycle may be far off, and only a cycle sees a pause
+            raise
+
+    def wind_up_calls(self, seconds: float) -> None:
+        """Before the process ends: wait this long for the calls to models that are under way."""
+        if self.ctx.caller.lanes:
+            self.ctx.caller.wind_up(seconds)
+            count_receipts(self.ctx)
+
+    def _cycle(self, buy: bool) -> list[str]:
         ctx = self.ctx
         ctx.errors = []
+        count_receipts(ctx)
         buy = self._adoption.catch_up() and buy
         grade_quizzes(ctx)
         self._copy_names()

@@ -10,6 +10,7 @@ from turkseq.daemon import intents, slots, steering
 from turkseq.daemon.collect import KnownTypes
 from turkseq.daemon.context import Context, log
 from turkseq.daemon.learning import learn, learner_is_behind
+from turkseq.daemon.model_calls import ModelCalls
 from turkseq.daemon.planning.ending import Halt
 from turkseq.daemon.planning.plan import Decision, plan
 from turkseq.daemon.planning.snapshot import Snapshot
@@ -29,6 +30,7 @@ class JobRunner:
         self._ctx = ctx
         self.job = job
         self._surveyor = Surveyor(ctx, job)
+        self._model_calls = ModelCalls(ctx)
         self._lists: Lists | None = None
         self._offers = steering.Offers()
         self._grants_reloaded = job.list_qualification is None and not job.labels
@@ -64,7 +66,7 @@ class JobRunner:
         presence = self._recruiting.begin(self.job, presence, buy=buy)
         if buy or self.job.state == "stopping":
             learn(ctx, self.job)
-        snapshot, decision = self._decide(presence)
+        snapshot, decision = self._decide(presence, buy=buy)
         job, view, crew = self.job, snapshot.view, decision.crew
         if job.state == "active" and not decision.halt and buy:
             self._steer(snapshot, decision)
@@ -77,7 +79,8 @@ class JobRunner:
             self._offers.tick(ctx, job, view, crew, snapshot.live)
         slots.withdraw(ctx, job, decision.withdraw)
         wanted = np.isin(decision.states, UNFINISHED) & ~view.gold
-        if self._recruiting.step(job, view, crew, wanted, presence):  # too little is left to recruit for
+        nothing_to_recruit_for = self._recruiting.step(job, view, crew, wanted, presence)
+        if nothing_to_recruit_for and not snapshot.models_due:
             if not view.fully_fitted:
                 view.fit_fully()
             elif not snapshot.models_due:
@@ -89,7 +92,7 @@ class JobRunner:
         view = self._surveyor.view
         if self.job.state == "active" and len(view) and not view.fully_fitted:
             view.fit_fully()
-            snapshot, decision = self._decide(NOBODY)
+            snapshot, decision = self._decide(NOBODY, buy=False)
             snapshot.view.store_states(decision.states)
 
     def _follow(self, job: Job) -> Job:
@@ -98,9 +101,9 @@ class JobRunner:
         self.job = job
         return job
 
-    def _decide(self, presence: Presence) -> tuple[Snapshot, Decision]:
+    def _decide(self, presence: Presence, *, buy: bool) -> tuple[Snapshot, Decision]:
         """Plan, and store what follows for the workers and for the job's state."""
-        snapshot = self._surveyor.survey(presence)
+        snapshot = self._model_calls.step(self._surveyor.survey(presence), buy=buy)
         job, view = self._follow(snapshot.job), snapshot.view
         decision = plan(snapshot)
         if decision.exhausted and not view.fully_fitted:
@@ -126,7 +129,12 @@ class JobRunner:
     def _store_outcome(self, job: Job, snapshot: Snapshot, decision: Decision) -> None:
         store, reason, states = self._ctx.store, job.reason or COMPLETE, decision.states
         ended = job.state in ("stopping", "done") and not snapshot.live and not has_debts(store, job.id)
-        ended = ended and self._recruiting.is_settled(job) and not learner_is_behind(store, job)
+        ended = (
+            ended
+            and self._recruiting.is_settled(job)
+            and not self._ctx.caller.has_calls(job.tag)
+            and not learner_is_behind(store, job)
+        )
         if ended or job.state == "done":  # a HIT that is reopened by hand reopens no task
             states = np.where(np.isin(states, UNFINISHED), CODE.get(reason, CODE[Stop.NOT_WORTH_IT]), states)
         snapshot.view.store_states(states)  # first, since nothing looks at a job that is done

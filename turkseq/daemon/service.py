@@ -14,6 +14,7 @@ from typing import Literal
 from apscheduler.events import EVENT_JOB_ERROR, EVENT_JOB_EXECUTED
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from turkseq.base.clock import HOUR
 from turkseq.base.database import explain, is_damage
 from turkseq.base.errors import TurkseqError
 from turkseq.daemon.background import Background
@@ -25,6 +26,8 @@ from turkseq.store.health import Pulse, note_problem, write_pulse
 
 _LONGEST_BACK_OFF = 15 * 60
 _WAKE_GAP = 0.2  # between cycles that wake-ups start, so that the worker site gets its share of the process
+_ONCE_SECONDS = 60
+_SHUTDOWN_SECONDS = 30  # for which calls to models may finish, well within systemd's patience
 _PING_GAP = 1.0
 _PULSE_GAP = 10.0
 
@@ -61,6 +64,22 @@ class Service:
         daemon.ctx.on_progress = self._progress
 
     def once(self, *, buy: bool = True) -> None:
+        """One cycle. While language models are answering it is followed by others, for up to a minute."""
+        caller, news = self.daemon.ctx.caller, threading.Event()
+        caller.on_news, until = news.set, time.monotonic() + _ONCE_SECONDS
+        self._cycle(buy=buy)
+        while not self.failures and caller.expects_answers and news.wait(until - time.monotonic()):
+            news.clear()
+            self._cycle(buy=buy)
+            if time.monotonic() > until:
+                break
+        self._wind_up_calls(HOUR)
+
+    def _wind_up_calls(self, seconds: float) -> None:
+        with suppress(sqlite3.DatabaseError):  # the next start counts them
+            self.daemon.wind_up_calls(seconds)
+
+    def _cycle(self, *, buy: bool = True) -> None:
         """Run one cycle and leave its outcome in the pulse."""
         store, started = self.daemon.ctx.store, time.monotonic()
         try:
@@ -99,6 +118,7 @@ class Service:
 
         if ctx.venue:
             ctx.venue.on_activity(lambda: self._events.put("wake"))
+        ctx.caller.on_news = lambda: self._events.put("wake")
         write_pulse(ctx.store, self.pulse)
         with self._signals(), self._background():
             scheduler.start()
@@ -110,6 +130,7 @@ class Service:
                 self._stopping = True
                 notify("STOPPING=1")
                 scheduler.shutdown()  # waits for the cycle, which ends at its next call
+                self._wind_up_calls(_SHUTDOWN_SECONDS)
         if not self.failures:
             with suppress(sqlite3.DatabaseError):  # the next start does the same
                 self.daemon.settle()
@@ -124,7 +145,7 @@ class Service:
     def _scheduled(self, until_done: bool) -> None:
         self._busy = True
         try:
-            self.once()
+            self._cycle()
             if self._fatal or (until_done and not self.failures and self.daemon.all_done):
                 self.stop()
         finally:

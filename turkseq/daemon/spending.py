@@ -2,6 +2,7 @@
 
 from turkseq.base.money import format_cents
 from turkseq.daemon.context import Context
+from turkseq.store.model_accounts import reserved_for_models
 
 _KEY = "reserved_by_minute"
 _SHORT = "short_of_funds"
@@ -21,7 +22,9 @@ def _last_hour(ctx: Context) -> dict[str, int]:
 
 
 def left_this_hour(ctx: Context) -> int:
-    return max(0, ctx.settings.max_spend_per_hour - sum(_last_hour(ctx).values()))
+    """A call to a model counts at its reservation until it is settled, and then at its cost."""
+    used = sum(_last_hour(ctx).values()) + reserved_for_models(ctx.store)
+    return max(0, ctx.settings.max_spend_per_hour - used)
 
 
 def count(ctx: Context, cents: int) -> None:
@@ -31,14 +34,18 @@ def count(ctx: Context, cents: int) -> None:
         ctx.store.set(_KEY, minutes)
 
 
+def tell_of_the_limit(ctx: Context, job_name: str) -> None:
+    ctx.notice(
+        f"job {job_name} is held back by the limit of {format_cents(ctx.settings.max_spend_per_hour)} "
+        "an hour (TURKSEQ_MAX_SPEND_PER_HOUR)"
+    )
+
+
 def affordable(ctx: Context, job_name: str, slot_cost: int, wanted: int) -> int:
     """How many of the wanted slots both limits allow. When that is none, the operator is told why."""
     allowed = left_this_hour(ctx) // slot_cost if slot_cost else None
     if allowed == 0:
-        ctx.notice(
-            f"job {job_name} is held back by the limit of {format_cents(ctx.settings.max_spend_per_hour)} "
-            "an hour (TURKSEQ_MAX_SPEND_PER_HOUR)"
-        )
+        tell_of_the_limit(ctx, job_name)
     if slot_cost and short_of_funds(ctx):
         balance = ctx.gateway.balance()
         if balance < slot_cost:

@@ -9,6 +9,7 @@ import msgspec
 from turkseq.base.errors import InputError
 from turkseq.base.money import format_cents
 from turkseq.base.text import some
+from turkseq.jobfile.llm import LanguageModel
 from turkseq.jobfile.spec import JobSpec
 from turkseq.questions import Choice, Question
 from turkseq.questions.moves import Move, Moves
@@ -38,7 +39,8 @@ def _keys_of(spec: JobSpec) -> dict[str, str]:
     """As a job file names them."""
     keys: dict[str, object] = {}
     for key, value in msgspec.structs.asdict(spec).items():
-        keys |= _question_keys(spec.questions) if key == "questions" else {_FILE_KEYS.get(key, key): value}
+        tables = {"questions": _question_keys, "llm": _model_keys}.get(key)
+        keys |= tables(value) if tables else {_FILE_KEYS.get(key, key): value}
     return {key: _written(key, value) for key, value in keys.items()}
 
 
@@ -57,6 +59,11 @@ def _question_keys(questions: Sequence[Question]) -> dict[str, object]:
             if key != "name" and value not in ({}, None)
         }
     return keys
+
+
+def _model_keys(models: Sequence[LanguageModel]) -> dict[str, object]:
+    stated = ((model.name, *pair) for model in models for pair in msgspec.to_builtins(model).items())
+    return {f"llm.{name}.{key}": value for name, key, value in stated if key != "name"}
 
 
 def _written(key: str, value: object) -> str:

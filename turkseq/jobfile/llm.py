@@ -89,7 +89,7 @@ def _checked(keys: LanguageModelKeys) -> LanguageModel:
         key: Decimal(0) if may_be_free else _price(getattr(keys, key), f"{where}: {key}")
         for key in ("input_price", "output_price")
     }
-    return LanguageModel(**msgspec.structs.asdict(keys) | prices | {"url": url})
+    return msgspec.convert(msgspec.structs.asdict(keys) | prices | {"url": url}, LanguageModel)
 
 
 def _check_variable(name: str, where: str) -> None:

@@ -10,6 +10,7 @@ from turkseq.base.database import explain
 from turkseq.base.errors import InputError, TurkseqError
 from turkseq.base.settings import Settings
 from turkseq.daemon import checks, repair
+from turkseq.llm.journal import JOURNAL_FILE
 from turkseq.market.market import MARKET_FILE, open_market
 from turkseq.operations.settings import bound_settings
 from turkseq.operations.wiring import connected
@@ -36,7 +37,7 @@ def examine(settings: Settings) -> Diagnosis:
     home = settings.home
     databases = [
         _check(name, partial(checks.check_database, home / name))
-        for name in (FILE_NAME, MARKET_FILE)
+        for name in (FILE_NAME, MARKET_FILE, JOURNAL_FILE)
         if (home / name).exists()
     ]
     found = [
@@ -84,6 +85,9 @@ def _check_contents(settings: Settings) -> Iterator[Check]:
     try:
         with Store.open(settings.home, or_empty=True) as store:
             yield _check("ledger", partial(checks.check_ledger, store))
+            for job in all_jobs(store):
+                for model in job.spec.llm if job.state != "done" else ():
+                    yield _check(f"model {model.name}", partial(checks.check_model, store, job, model))
             yield from _check_marketplace(settings, store)
             yield from (Check(*check) for check in prolific_checks(settings, all_jobs(store)))
     except TurkseqError as error:

@@ -15,6 +15,7 @@ from turkseq.operations.cycling import collected, withdraw_soon
 from turkseq.operations.notes import Noted
 from turkseq.store.jobs import Job, all_jobs, job_named, reopen_if_finished, set_limits
 from turkseq.store.ledger import RemovedJob, fees_paid, latest_entries, removed_jobs
+from turkseq.store.model_accounts import in_cents, model_accounts
 from turkseq.store.overview import Money, money_of
 from turkseq.store.store import Store
 
@@ -44,6 +45,7 @@ class LedgerEntry(Struct, frozen=True, kw_only=True):
 class Ledger(Money, frozen=True, kw_only=True):
     job: str
     fees: Decimal  # the part of `paid` that did not reach a worker
+    models: Decimal | None  # the part that went to language models; no longer known for a removed job
     labels: int
     entries: list[LedgerEntry]  # the oldest first
     removed: bool = False  # only its totals are left
@@ -112,7 +114,10 @@ def _ledger(store: Store, job: Job, last: int | None) -> Ledger:
         for row in latest_entries(store, job.id, last)
     ]
     fees = as_amount(fees_paid(store, job.id))
-    return Ledger(job=job.name, fees=fees, labels=job.labels, entries=entries, **asdict(money_of(job)))
+    models = as_amount(in_cents(model_accounts(store, job.id).values()).paid)
+    return Ledger(
+        job=job.name, fees=fees, models=models, labels=job.labels, entries=entries, **asdict(money_of(job))
+    )
 
 
 def _remains_of(job: RemovedJob) -> Ledger:
@@ -124,6 +129,7 @@ def _remains_of(job: RemovedJob) -> Ledger:
         currency=job.currency,
         paid=as_amount(job.paid),
         fees=as_amount(job.fees),
+        models=None,
         written_off=as_amount(job.written_off),
         owed=nothing,
         reserved=nothing,

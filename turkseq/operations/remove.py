@@ -12,6 +12,7 @@ from turkseq.base.settings import Settings
 from turkseq.base.text import count, some, suggestion
 from turkseq.jobfile.keys import check_name
 from turkseq.jobfile.media import stored_path
+from turkseq.llm.journal import forget_answers
 from turkseq.market.forgetting import forget_name, forget_worker
 from turkseq.market.market import MARKET_FILE, open_market
 from turkseq.market.people import revoke
@@ -49,6 +50,7 @@ def of_items(settings: Settings, job_name: str, ids: Sequence[str]) -> Removal:
             _releasing_media(
                 settings, store, lambda: removal.remove_tasks(store, _still(store, job), numbers)
             )
+            forget_answers(settings.home, job.tag, [task.digest for task in tasks])
             return follow_up(settings, store, job)
 
     goes = [
@@ -68,6 +70,7 @@ def of_job(settings: Settings, job_name: str) -> Removal:
             _releasing_media(
                 settings, store, lambda: removal.remove_job(store, _still(store, job), time.time())
             )
+        forget_answers(settings.home, job.tag)
         return []
 
     goes = [f"the job {job.name}, for good: {count(items, 'item')}, {count(votes, 'vote')} and all results"]

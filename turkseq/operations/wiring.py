@@ -7,6 +7,7 @@ from turkseq.base.settings import Settings
 from turkseq.daemon.context import Context, log
 from turkseq.daemon.recruiting import pause_studies
 from turkseq.daemon.repair import check_market_file
+from turkseq.llm.caller import Caller
 from turkseq.mturk.client import make_client
 from turkseq.mturk.gateway import Gateway
 from turkseq.store.store import Store
@@ -40,7 +41,10 @@ def connected(settings: Settings, store: Store, *, serve: bool = False) -> Itera
                 site = stack.enter_context(serving(market, settings, [arrival_routes(*link)]))
                 venue = site.venue
                 log.info("worker site open", url=site.url)
-        ctx = Context(store, Gateway(client, settings.marketplace), settings, venue, link, side_channel)
+        caller = stack.enter_context(closing(Caller(settings.home)))
+        ctx = Context(
+            store, Gateway(client, settings.marketplace), settings, venue, link, side_channel, caller=caller
+        )
         if serve:
             stack.callback(pause_studies, ctx)
         yield ctx

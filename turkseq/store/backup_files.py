@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -17,10 +18,13 @@ from turkseq.store.store import FILE_NAME, Store
 MEDIA = LOCAL_MEDIA.strip("/")
 
 
-def back_up(home: Path, market_file: str, destination: Path) -> list[str]:
-    """Make `destination` a copy of the state folder, whole or not at all. Returns what it holds."""
-    # The market goes second: a store may lag behind its market, but must never be ahead of it.
-    databases = [name for name in (FILE_NAME, market_file) if (home / name).exists()]
+def back_up(home: Path, others: Sequence[str], destination: Path) -> list[str]:
+    """Make `destination` a copy of the state folder, whole or not at all. Returns what it holds.
+
+    The `others` are the databases that the store learns from: the local market's, and the calls to models.
+    """
+    # They go second: a store may lag behind them, but must never be ahead.
+    databases = [name for name in (FILE_NAME, *others) if (home / name).exists()]
     if not databases:
         raise InputError(f"there is nothing to back up in {home}")
     if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
@@ -40,9 +44,9 @@ def back_up(home: Path, market_file: str, destination: Path) -> list[str]:
     return sorted(path.name for path in destination.iterdir())
 
 
-def restore(backup: Path, market_file: str, home: Path) -> list[str]:
+def restore(backup: Path, others: Sequence[str], home: Path) -> list[str]:
     """Put a backup in place, and say what was done. Nothing is deleted."""
-    names = [name for name in (FILE_NAME, market_file) if (backup / name).is_file()]
+    names = [name for name in (FILE_NAME, *others) if (backup / name).is_file()]
     if not names:
         raise InputError(f"{backup} is not a folder that `turkseq backup` made")
     if backup.resolve() == home.resolve():
@@ -50,9 +54,10 @@ def restore(backup: Path, market_file: str, home: Path) -> list[str]:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     told = []
     with daemon_lock(home), tempfile.TemporaryDirectory(prefix=".turkseq-", dir=home) as scratch:
-        if market_file in names and _is_sound(home / market_file):
-            names.remove(market_file)
-            told.append(f"Kept {home / market_file}: it may hold work that is newer than the backup.")
+        for name in others:
+            if name in names and is_sound(home / name):
+                names.remove(name)
+                told.append(f"Kept {home / name}: it may hold work that is newer than the backup.")
         for name in names:
             _copy_database(backup / name, Path(scratch) / name)
         if FILE_NAME in names:
@@ -94,7 +99,7 @@ def _copy_media(source: Path, target: Path) -> None:
             Path(shutil.copy(path, target / ".part")).rename(target / path.name)
 
 
-def _is_sound(path: Path) -> bool:
+def is_sound(path: Path) -> bool:
     if not path.exists() or not path.stat().st_size:
         return False
     with suppress(Damaged), closing(sqlite3.connect(path)) as connection:
@@ -104,7 +109,7 @@ def _is_sound(path: Path) -> bool:
 
 
 def _check_kinship(home_id: str, home: Path) -> None:
-    if _is_sound(home / FILE_NAME):
+    if is_sound(home / FILE_NAME):
         with Store.open(home) as current:
             if current.get("home_id") != home_id and current.value("SELECT 1 FROM jobs"):
                 raise InputError(

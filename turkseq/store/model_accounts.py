@@ -6,7 +6,8 @@ The ledger holds the sum of a job's accounts, rounded up to a cent once. `save_a
 from collections.abc import Collection
 from typing import NamedTuple
 
-from turkseq.base.money import cents_for
+from turkseq.base.money import MILLIONTHS_IN_A_CENT, cents_for
+from turkseq.store.jobs import Job
 from turkseq.store.ledger import book
 from turkseq.store.store import Store
 
@@ -59,6 +60,20 @@ def save_account(store: Store, job: int, account: ModelAccount, now: float) -> M
         if any(change):
             book(store, job, now, LEDGER_KIND, reference=account.name, **change._asdict())
     return change
+
+
+def booked_for_models(store: Store, job: int) -> ModelCents:
+    """By the ledger's entries."""
+    sums = ", ".join(f"coalesce(sum({column}), 0)" for column in ModelCents._fields)
+    sql = f"SELECT {sums} FROM ledger WHERE job = ? AND kind = ?"
+    return ModelCents._make(store.tuples(sql, [job, LEDGER_KIND]).fetchone())
+
+
+def millionths_left(store: Store, job: Job) -> int:
+    """For calls, which may also use up the cent that the ledger has rounded up to."""
+    accounts = model_accounts(store, job.id).values()
+    cents = (job.budget or 0) - job.committed + sum(in_cents(accounts))
+    return max(0, cents * MILLIONTHS_IN_A_CENT - sum(each.spent + each.reserved for each in accounts))
 
 
 def reserved_for_models(store: Store) -> int:
