@@ -79,8 +79,7 @@ class JobRunner:
             self._offers.tick(ctx, job, view, crew, snapshot.live)
         slots.withdraw(ctx, job, decision.withdraw)
         wanted = np.isin(decision.states, UNFINISHED) & ~view.gold
-        nothing_to_recruit_for = self._recruiting.step(job, view, crew, wanted, presence)
-        if nothing_to_recruit_for and not snapshot.models_due:
+        if self._recruiting.step(job, view, crew, wanted, presence):  # too little is left to recruit for
             if not view.fully_fitted:
                 view.fit_fully()
             elif not snapshot.models_due:

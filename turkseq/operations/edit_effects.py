@@ -4,6 +4,7 @@ from collections import Counter
 
 from turkseq.base.money import format_cents
 from turkseq.base.text import count, some
+from turkseq.operations.model_previews import effects_on_answers
 from turkseq.questions import NO_LABEL, Question
 from turkseq.questions.moves import Move
 from turkseq.store.editing import Edit, count_votes, tally_votes
@@ -11,7 +12,13 @@ from turkseq.store.store import Store
 
 
 def effects_of(store: Store, edit: Edit) -> list[str]:
-    return [*_on_questions(store, edit), *_on_items(edit), *_on_votes(store, edit), *_on_work(edit)]
+    return [
+        *_on_questions(store, edit),
+        *_on_items(edit),
+        *_on_votes(store, edit),
+        *effects_on_answers(store, edit),
+        *_on_work(edit),
+    ]
 
 
 def _on_questions(store: Store, edit: Edit) -> list[str]:

@@ -53,13 +53,13 @@ def effects_on_answers(store: Store, edit: Edit) -> Iterator[str]:
             yield f"This sets aside {count(gone, 'answer')} of the model {name}."
         if kept and not edit.ask_again and (edit.changes_wording or edit.items.corrected):
             yield (
-                f"The model {name} keeps the answers that it gave to the old wording. To have it asked again, "
+                f"The model {name} keeps the answers that it gave to the old wording. To ask it again, "
                 "use --ask-again, or give it a new name, which leaves people's votes alone."
             )
 
 
 def _answers(store: Store, edit: Edit) -> dict[str, tuple[int, int]]:
-    """For each of the stored job's models, how many of its answers the edit keeps, and how many it does not."""
+    """By model, how many of its answers the edit keeps, and how many it sets aside."""
     job, found = edit.job, {}
     predictions = load_predictions(store, job) if job.spec.llm else []
     for name in (model.name for model in job.spec.llm):
