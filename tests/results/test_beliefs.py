@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from turkseq.results import evidence
+from turkseq.store import evidence
 
 
 def test_the_views_agree_after_a_review_and_share_one_fit(turkseq, finished, results, fill, monkeypatch):

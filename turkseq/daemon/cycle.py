@@ -17,6 +17,7 @@ from turkseq.daemon.notices import Notices
 from turkseq.daemon.pay import pay
 from turkseq.daemon.quiz import admitted_only, grade_quizzes
 from turkseq.daemon.recruiting import look_back
+from turkseq.daemon.refitting import Refitting
 from turkseq.daemon.repair import mend_qualifications
 from turkseq.daemon.runner import JobRunner
 from turkseq.daemon.team import reopen_for_newcomers
@@ -52,6 +53,7 @@ class Daemon:
     def __post_init__(self) -> None:
         self._adoption = Adoption(self.ctx)
         self._notices = Notices(self.ctx)
+        self._refitting = Refitting(self.ctx)
 
     @property
     def all_done(self) -> bool:
@@ -96,6 +98,7 @@ class Daemon:
                 self._serve(self._runners[job], reviewable[job], answered[job], unread, buy)
         self._notices.post({job: runner.progress() for job, runner in self._runners.items()})
         unread.move_the_mark()
+        self._refitting.step()
         return ctx.errors
 
     def settle(self) -> None:

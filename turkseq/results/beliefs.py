@@ -9,11 +9,14 @@ from turkseq.store.store import Store
 
 
 @contextmanager
-def reading_beliefs(store: Store, name: str) -> Iterator[tuple[Job, StoredBeliefs]]:
-    """The job at one moment. Queries inside see that same moment, and do not hold the daemon up."""
+def reading_beliefs(store: Store, name: str, *, latest: bool = False) -> Iterator[tuple[Job, StoredBeliefs]]:
+    """The job at one moment. Queries inside see that same moment, and do not hold the daemon up.
+
+    With `latest`, a large job's newest stored beliefs are taken even if votes have come since.
+    """
     with store.snapshot():
         job = job_named(store, name)
-        stored = read_beliefs(store, job)
+        stored = read_beliefs(store, job, latest=latest)
         beliefs = stored or _fitted(store, job)
         yield job, beliefs
     if stored is None:

@@ -66,17 +66,20 @@ class Evidence(StoredEvidence):
         return least(self.confidences)
 
 
-def load_evidence(store: Store, job: Job) -> Evidence:
+def load_evidence(store: Store, job: Job, *, latest: bool = False) -> Evidence:
     """Call it inside `reading` if the daemon may be at work."""
     states, gold = load_tasks(store, job)
-    return Evidence.load(store, job, states=states, gold=gold, stored=read_beliefs(store, job))
+    return Evidence.load(store, job, states=states, gold=gold, stored=read_beliefs(store, job, latest=latest))
 
 
 @contextmanager
-def reading(store: Store, name: str) -> Iterator[Evidence]:
-    """The job at one moment. Queries inside see that same moment, and do not hold the daemon up."""
+def reading(store: Store, name: str, *, latest: bool = False) -> Iterator[Evidence]:
+    """The job at one moment. Queries inside see that same moment, and do not hold the daemon up.
+
+    `latest` is as for `reading_beliefs`.
+    """
     with store.snapshot():
-        evidence = load_evidence(store, job_named(store, name))
+        evidence = load_evidence(store, job_named(store, name), latest=latest)
         yield evidence
     if evidence.stored is None and "beliefs" in vars(evidence):  # the view has had them fitted
         write_beliefs(store, evidence.job, evidence.beliefs)

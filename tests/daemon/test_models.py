@@ -1,0 +1,124 @@
+"""Jobs in which models go first."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from tests.daemon.crowds import assert_settled, record, spec, states
+from tests.learning.texts import items_of, sentences
+from turkseq.base.predictors import LEARNER
+from turkseq.daemon.background import Background
+from turkseq.daemon.learning import learn, learner_is_behind
+from turkseq.replay.world import World
+from turkseq.results.evidence import load_evidence
+from turkseq.store.loading import add_job
+from turkseq.store.model_overview import models_overview
+from turkseq.store.predictions import Batch, load_predictions, write_predictions
+from turkseq.store.removal import remove_tasks
+from turkseq.store.spot_checks import spot_checks
+
+TEAM = [0.97] * 4
+
+
+def says(world, job, tasks, right, seed=0):
+    """A model that is right on this share of the tasks, and always sure of itself."""
+    wrong = np.random.default_rng(seed).random(len(tasks)) >= right
+    rows = np.eye(2)[(tasks + wrong) % 2] * 0.99 + 0.005
+    write_predictions(world.store, job.id, [Batch(0, "mine", tasks, rows)])
+
+
+def accuracy(world, job, tasks=slice(None)):
+    labels = load_evidence(world.store, world.job(job)).labels[:, 0]
+    return (labels == np.arange(len(labels)) % 2)[tasks].mean()
+
+
+def test_a_good_model_settles_most_items_and_people_check_a_sample(turkseq):
+    with World(home=Path("home")) as world:
+        job = world.add(spec(budget=None, reward=0), record(400, TEAM))
+        says(world, job, np.arange(400), 0.995)
+        world.run()
+        assert_settled(world, job)
+        assert world.job(job).reason == "complete, mostly by models"
+        assert states(world, job)["settled by models"] > 250
+        assert accuracy(world, job) > 0.98
+        trust = models_overview(world.store, world.job(job))
+        assert trust.checks == len(spot_checks(world.store, job.id)) >= 15
+        assert trust.disagreement.low <= 0.035 <= trust.disagreement.high
+    shown = turkseq("status", "--home", "home").stdout
+    assert f"going by {trust.checks} random checks" in shown
+    assert f"Model mine: 400 items, agrees with {trust.models[0].agreed} of {trust.checks} checks" in shown
+
+
+def test_a_model_that_turns_bad_loses_its_items():
+    with World() as world:
+        job = world.add(spec(budget=None, reward=0), record(500, TEAM))
+        says(world, job, np.arange(250), 0.995)
+        while world.job(job).labels < 60:
+            world.step()
+        assert states(world, job)["settled by models"] > 150
+        says(world, job, np.arange(500), 0.5)
+        world.run()
+        assert states(world, job).get("settled by models", 0) < 25
+        assert accuracy(world, job) > 0.94
+
+
+def test_with_less_than_a_label_an_item_the_text_labels_the_rest():
+    with World() as world:
+        items = items_of(sentences(np.arange(300) % 2))
+        job = world.add(spec(learn=True, max_labels=90), record(300, TEAM), items=items)
+        world.run()
+        assert_settled(world, job)
+        assert world.job(job).labels <= 90
+        assert accuracy(world, job) > 0.95
+
+
+def learning_job(world, **changes):
+    """Its first 40 items have known answers."""
+    items = items_of(sentences(np.arange(80) % 2))
+    items[:40] = [item._replace(known=(number % 2,)) for number, item in enumerate(items[:40])]
+    return add_job(world.store, spec(learn=True, **changes), items, 0), items
+
+
+def test_the_learner_follows_removals_and_edits():
+    with World() as world:
+        job, items = learning_job(world)
+        remove_tasks(world.store, job, [50])
+        learn(world.daemon.ctx, job := world.job(job))
+        assert np.flatnonzero(np.isnan(load_predictions(world.store, job)[0][LEARNER][:, 0])).tolist() == [50]
+        assert not learner_is_behind(world.store, job)
+        job = add_job(world.store, job.spec, [items[0]._replace(id="new", known=None)], 0)
+        assert learner_is_behind(world.store, job)
+        job = add_job(world.store, replace(job.spec, learn=False), items, 0)
+        assert load_predictions(world.store, job) == [{}]
+
+
+def test_a_learner_in_trouble_says_so_and_lets_the_job_end():
+    with World() as world:
+        job = world.add(spec(learn=True, embedding_column="text", max_labels=10), record(20, TEAM))
+        world.run()
+        (learner,) = models_overview(world.store, world.job(job)).models
+        assert "nothing is learned" in learner.trouble
+
+
+@pytest.mark.parametrize("home", ["home", "nowhere"])
+def test_in_the_background_the_learner_stores_its_work_or_its_failure(home):
+    with World(home=Path("home")) as world:
+        job, ctx = learning_job(world)[0], world.daemon.ctx
+        ctx.background = Background(type(ctx.settings)(home=Path(home)))
+        try:
+            learn(ctx, job)
+            assert learner_is_behind(world.store, job)  # the cycle has not waited
+            give_up_at = time.monotonic() + 120
+            while learner_is_behind(world.store, job) and time.monotonic() < give_up_at:
+                time.sleep(0.05)
+                learn(ctx, job)
+        finally:
+            ctx.background.close()
+        (learner,) = models_overview(world.store, world.job(job)).models
+        if home == "home":
+            assert (learner.items, learner.trouble) == (80, None)
+        else:
+            assert "learning from the text failed: InputError: there are no jobs" in learner.trouble
