@@ -2,15 +2,16 @@
 
 import base64
 import io
-from importlib.resources import files
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.helpers import LAPTOP, PHONE, SIDEWAYS, settled
+from turkseq.market.site.bundle import form_script, form_style
+from turkseq.mturk.description import Description, Field
+from turkseq.questions.choice import one_choice
 
-STATIC = files("turkseq.market.site") / "static"
 SET_UP = """(items) => {
     window.answers = [];
     const next = (said) => { answers.push(said); form.show(items[answers.length % items.length]); };
@@ -23,32 +24,28 @@ ANIMALS = [f"animal number {n + 10}" for n in range(29)] + ["zèbre"]
 
 
 def text(value):
-    return {"name": "text", "kind": "text", "value": value}
+    return Field("text", "text", value)
 
 
 def picture(width, height):
     file = io.BytesIO()
     Image.new("RGBA", (width, height)).save(file, "PNG")
     value = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-    return {"name": "photo", "kind": "image", "value": value}
+    return Field("photo", "image", value)
 
 
 @pytest.fixture
 def form(visit):
     def opened(classes=("cat", "dog"), field=None, instructions="", device=LAPTOP):
         page = visit("about:blank", **device)
-        style, script = ((STATIC / name).read_text("utf-8") for name in ("form.css", "form.js"))
         page.set_content(
             '<!DOCTYPE html><meta name="viewport" content="width=device-width">'
-            f"<style>{style}</style><main></main><footer>The end</footer><script>{script}</script>"
+            f'<style>{form_style()}</style><body class="item-page"><main></main><footer>The end</footer>'
+            f"<script>{form_script()}</script>"
         )
-        item = {
-            "question": "Which?",
-            "instructions": instructions,
-            "classes": classes,
-            "answer_field": "label",
-        }
-        page.evaluate(SET_UP, [item | {"fields": [field or text(f"item {n}")]} for n in range(2)])
+        fields = [field or text(f"item {n}") for n in range(2)]
+        items = [Description(instructions, (each,), one_choice("Which?", classes)) for each in fields]
+        page.evaluate(SET_UP, [item.as_json() for item in items])
         return settled(page)
 
     return opened
@@ -110,7 +107,7 @@ def test_many_classes_are_searched_and_typing_presses_no_key(form):
 @pytest.mark.parametrize("device", [LAPTOP, PHONE, SIDEWAYS], ids=["laptop", "phone", "sideways"])
 def test_everything_is_in_reach_with_many_classes_and_long_instructions(form, device):
     page = form(ANIMALS, picture(900, 1200), "Read this with care. " * 100, device)
-    for part in ("img", "#search", "#actions", "footer"):
+    for part in ("img", ".search", "#actions", "footer"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     page.get_by_role("button", name="zèbre").click()
     assert page.evaluate("answers") == ["zèbre"]

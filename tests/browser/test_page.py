@@ -106,7 +106,7 @@ def test_answers_are_commented_on_and_corrected_and_their_fate_is_shown(stage, v
     page.get_by_role("button", name="Your work").click()
     expect(entries.nth(1)).to_contain_text("Your comment: late")
     entries.last.get_by_role("button", name="Change").click()
-    expect(page.locator("#classes [aria-current]")).to_contain_text("cat")
+    expect(page.locator(".options [aria-pressed=true]")).to_contain_text("cat")
     press(page, "2", AWKWARD)
     expect(page.locator("#item")).to_have_text("four")
     nudge(page)

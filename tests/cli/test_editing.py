@@ -106,7 +106,7 @@ def test_work_in_hand_is_read_and_paid_as_offered_and_nobody_is_asked_twice(turk
     team.bob_hands_in("cat")
     run(turkseq)
     assert team.offers("Alice Zyxwell") == {}
-    assert team.offers("Bob")["Woof"][1].classes == ("fox", "dog", "feline")
+    assert team.offers("Bob")["Woof"][1].questions[0].options == ("fox", "dog", "feline")
     team.answer("Bob", {"Woof": "fox"})
     status = run(turkseq)
     assert votes(turkseq) == [

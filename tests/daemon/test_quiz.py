@@ -19,7 +19,8 @@ QUIZ = tuple(
     QuizItem(fields={"text": f"Pet {n}", "note": "hidden"}, answer=(n % 2,), feedback=f"Why {n}")
     for n in range(5)
 )
-PERFECT, ENOUGH, TOO_FEW = [0, 1, 0, 1, 0], [0, 1, 0, 1, 1], [0, 1, 0, 0, None]
+CAT, DOG = (0,), (1,)
+PERFECT, ENOUGH, TOO_FEW = [CAT, DOG, CAT, DOG, CAT], [CAT, DOG, CAT, DOG, DOG], [CAT, DOG, CAT, CAT, None]
 
 
 def started(world, workers=3, overlap=1, tasks=6):
@@ -83,14 +84,6 @@ def test_there_is_one_try_and_the_operator_can_admit(world):
     assert steps_taken == [[]] * 3
     assert may_work(world) == [True, False, False]
     assert world.calls["AssociateQualificationWithWorker"] == 1
-
-
-@pytest.mark.parametrize("choices", [[0], [0, 1, 0, 1, 2], [0, 1, 0, 1, -1]])
-def test_a_malformed_paper_does_not_use_up_the_try(world, choices):
-    started(world)
-    with pytest.raises(Refusal, match="one of its classes"):
-        take(world, 0, choices)
-    assert offered(world, 0)
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
@@ -192,9 +185,9 @@ def test_the_form_holds_what_is_shown_and_no_answer():
     test = render_test(fixed(1, shown=shown, quiz=(cat,)))
     assert test == render_test(fixed(1, shown=shown, quiz=(dog,)))
     assert "hidden" not in test
-    (question,) = read_test(test).questions
-    assert question.classes == ("cat", "dog")
-    assert question.fields == (
+    (entry,) = read_test(test).entries
+    assert entry.description.questions[0].options == ("cat", "dog")
+    assert entry.description.fields == (
         ("text", "text", awkward),
         ("photo", "image", "/media/a.png?b&c"),
         ("sound", "text", ""),
@@ -202,9 +195,9 @@ def test_the_form_holds_what_is_shown_and_no_answer():
 
 
 def test_an_oversized_quiz_is_refused_and_an_unreadable_answer_scores_nothing():
-    with pytest.raises(InputError, match="at most 65,535"):
-        render_test(fixed(1, quiz=(QuizItem(fields={"text": "x" * 70_000}, answer=(0,)),)))
-    assert read_choices("", fixed(1, quiz=QUIZ)) == read_choices("<a", fixed(1, quiz=QUIZ)) == [None] * 5
+    with pytest.raises(InputError, match="at most 2,000,000"):
+        render_test(fixed(1, quiz=(QuizItem(fields={"text": "x" * 2_000_000}, answer=(0,)),)))
+    assert read_choices("", fixed(1, quiz=QUIZ)) == read_choices("<a", fixed(1, quiz=QUIZ)) == [(-1,)] * 5
 
 
 @pytest.mark.parametrize(("mark", "size", "needed"), [(0.8, 5, 4), (0.28, 25, 7), (0.8, 3, 3), (1, 50, 50)])

@@ -169,7 +169,7 @@ def test_pages_hold_every_row_once(client, market):
         ({"AutoApprovalDelayInSeconds": 31 * DAY}, "AutoApprovalDelayInSeconds"),
         ({"HITLayoutId": "3ABC"}, "HITLayoutId"),
         ({"Question": html_question("\N{CAT}")}, "U+1F408"),
-        ({"Question": html_question("é" * 33_000)}, "65535"),
+        ({"Question": html_question("é" * 1_000_000)}, "2000000"),
         ({"Question": "<HTMLQuestion>"}, "parsing"),
         ({"Question": '<!DOCTYPE a [<!ENTITY b "c">]><HTMLQuestion/>'}, "parsing"),
         ({"Question": "<QuestionForm/>"}, "not QuestionForm"),

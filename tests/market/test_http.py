@@ -50,8 +50,8 @@ def test_a_body_that_is_no_request_is_refused(site, body):
 
 
 def test_an_oversized_request_is_refused(site):
-    assert "at most 1000000 bytes" in refused(
-        post, client_for(site.url), Question=html_question("x" * 2_000_000)
+    assert "at most 8000000 bytes" in refused(
+        post, client_for(site.url), Question=html_question("x" * 8_000_000)
     )
 
 

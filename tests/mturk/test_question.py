@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from turkseq.base.errors import InputError
 from turkseq.jobfile.spec import Item, JobSpec
-from turkseq.mturk.question import Description, Field, read_description, render_question, writable
+from turkseq.mturk.description import Description, Field
+from turkseq.mturk.page import read_description
+from turkseq.mturk.question import render_question, writable
 from turkseq.questions.choice import one_choice
 
 SPEC = JobSpec(
@@ -79,7 +81,7 @@ def test_the_description_holds_what_workers_see_and_no_more():
     }
     question = render_question(spec, Item("gold-1", fields))
     shown = tuple(Field(name, kind, fields[name]) for name, kind in spec.shown.items())
-    assert read_description(question) == Description("Cat or dog?", "", ("cat", "dog"), shown, "pet")
+    assert read_description(question) == Description("", shown, spec.questions)
     assert question == render_question(spec, Item("2", fields | {"truth": "other"}))
     assert read_description(render_question(replace(SPEC, template="${text}"), Item("1", fields))) is None
 

@@ -122,7 +122,7 @@ def test_a_participant_sees_only_their_own_job_and_counts_as_present_only_there(
     job = world.load(once_each(), 2)
     world.daemon.cycle()
     reply = start(browser, world.stub.take(PERSON))
-    assert [item["question"] for item in reply["items"]] == ["Cat or dog?"] * 2
+    assert [item["title"] for item in reply["items"]] == ["Cat or dog?"] * 2
     ctx, presence = world.daemon.ctx, world.flow.attendance.presence()
     assert [len(own_presence(ctx, each, presence).idle) for each in (job, other)] == [1, 0]
 

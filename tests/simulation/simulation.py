@@ -372,8 +372,8 @@ class Simulation(World):
                 for index in range(WORKERS):
                     if self.rng.random() < 0.5 and (quiz := quizzes.next_quiz(state, worker_id(index))):
                         self.tell("quiz")
-                        [question, _] = quizzes.quiz_for(state, worker_id(index), quiz).form.questions
-                        right = list(map(stem, question.classes)).index("cat")
+                        [entry, _] = quizzes.quiz_for(state, worker_id(index), quiz).form.entries
+                        right = (list(map(stem, entry.description.questions[0].options)).index("cat"),)
                         second = None if index in FAILS_THE_QUIZ else right
                         quizzes.hand_in(state, worker_id(index), quiz, [right, second])
 
@@ -386,7 +386,7 @@ class Simulation(World):
                 state.run("UPDATE assignments SET answer = ? WHERE id = ?", corrected, chosen.id)
 
     def name_on(self, hit_id, class_stem):
-        classes = read_description(self.market.question(hit_id)).classes
+        classes = read_description(self.market.question(hit_id)).questions[0].options
         return next(name for name in classes if stem(name) == class_stem)
 
     def straggle(self):

@@ -41,6 +41,7 @@ class Mark(NamedTuple):
     given: str | None
     answer: str
     feedback: str
+    right: bool  # which a near miss on a scale is too
 
 
 class JobNotice(NamedTuple):

@@ -190,7 +190,7 @@ def _create(ctx: Context, job: Job, lists: Lists, hit: Hit) -> None:
     if not still_offered(hit, job, task):
         raise Refused("its item was changed or removed after it was ordered")
     try:
-        question = render_question(job.spec, task.item)
+        question = render_question(job.spec, task.item, ctx.gateway.question_bytes)
     except InputError as error:
         raise Refused(str(error)) from error
     _keep_out_earlier_voters(ctx, job, hit)

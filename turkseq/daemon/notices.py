@@ -5,6 +5,7 @@ from typing import Literal
 
 from turkseq.base.venue import JobNotice
 from turkseq.daemon.context import Context
+from turkseq.mturk.description import title_of
 from turkseq.store.jobs import Job, all_jobs
 from turkseq.store.states import COMPLETE, Stop
 
@@ -23,7 +24,7 @@ class Notices:
             JobNotice(
                 job.exclusion_qualification,
                 job.quiz_qualification,
-                job.spec.question,
+                title_of(job.spec.questions),
                 _state(job),
                 job.spec.currency,
                 *progress.get(job.id, (job.n_tasks, job.n_tasks)),

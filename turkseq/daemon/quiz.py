@@ -7,11 +7,12 @@ from turkseq.base.clock import DAY
 from turkseq.base.venue import Mark, Presence
 from turkseq.daemon.context import Context, log
 from turkseq.jobfile.spec import JobSpec
+from turkseq.mturk.description import Description
 from turkseq.mturk.errors import MarketError
 from turkseq.mturk.lists import associate, ensure_qualification
-from turkseq.mturk.quiz import read_choices, render_test
-from turkseq.questions import Labels
-from turkseq.questions.form import in_words
+from turkseq.mturk.quiz import entries_of, read_choices, render_test
+from turkseq.questions import NO_LABEL, Labels
+from turkseq.questions.form import are_right
 from turkseq.store import entrants
 from turkseq.store.jobs import Job, job_by_id
 
@@ -88,10 +89,10 @@ def _create(ctx: Context, job: Job, suffix: str) -> str:
 
 def _grade(ctx: Context, job: Job, request: dict[str, Any]) -> _Result:
     worker, choices = request["WorkerId"], read_choices(request.get("Answer", ""), job.spec)
-    correct = _score(_marks(job.spec, choices))
+    correct = _score(_marks(job.spec, worker, choices))
     passed = correct >= job.spec.quiz_needed
     first, admitted = entrants.record_try(ctx.store, job.id, worker, choices, correct, passed)
-    return _Result(request["QualificationRequestId"], job, worker, _marks(job.spec, first), admitted)
+    return _Result(request["QualificationRequestId"], job, worker, _marks(job.spec, worker, first), admitted)
 
 
 def _announce(ctx: Context, results: Sequence[_Result]) -> None:
@@ -115,15 +116,28 @@ def _announce(ctx: Context, results: Sequence[_Result]) -> None:
     ctx.each(results, call, succeeded, failed)
 
 
-def _marks(spec: JobSpec, choices: Sequence[Labels]) -> list[Mark]:
-    return [
-        Mark(in_words(spec.questions, choice) or None, in_words(spec.questions, item.answer), item.feedback)
-        for item, choice in zip(spec.quiz, choices, strict=True)
-    ]
+def _marks(spec: JobSpec, worker: str, choices: Sequence[Labels]) -> list[Mark]:
+    marks = []
+    for item, entry, labels in zip(spec.quiz, entries_of(spec, blank=True), choices, strict=True):
+        seen = entry.seen_by(worker)
+        marked = [
+            NO_LABEL if known == NO_LABEL else label for label, known in zip(labels, item.answer, strict=True)
+        ]
+        right = are_right(spec.questions, labels, item.answer)
+        marks.append(
+            Mark(_in_words(seen, marked) or None, _in_words(seen, item.answer), item.feedback, right)
+        )
+    return marks
+
+
+def _in_words(seen: Description, labels: Sequence[int]) -> str:
+    """As the worker saw the form, so that no compared column is named."""
+    alone = len(seen.with_results_only().questions) == 1
+    return "\n".join(answer if alone else f"{ask} {answer}" for ask, answer in seen.answers(labels))
 
 
 def _score(marks: Sequence[Mark]) -> int:
-    return sum(mark.given == mark.answer for mark in marks)
+    return sum(mark.right for mark in marks)
 
 
 def _reason(result: _Result) -> str:
@@ -131,7 +145,7 @@ def _reason(result: _Result) -> str:
     missed = (
         f'Question {number}: the answer is "{mark.answer}". {mark.feedback}'.rstrip()
         for number, mark in enumerate(marks, 1)
-        if mark.given != mark.answer
+        if not mark.right
     )
     return "\n".join(
         [f"You got {_score(marks)} of {len(marks)} right, and this job needs {needed}.", *missed]

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from turkseq.jobfile.outline import Element, Outline
+from turkseq.questions import Question, Unreadable
 
 PROBLEMS = ("cannot tell", "broken item")  # what a form may give in place of a class
 
-_RESERVED = ("assignmentId", "hitId", "workerId", "turkSubmitTo")
+AMAZONS_FIELDS = ("assignmentId", "hitId", "workerId", "turkSubmitTo")
 _WIDGET_TYPES = {
     "textarea": "text",
     "crowd-text-area": "text",
@@ -43,7 +44,7 @@ def fields_of(outline: Outline) -> dict[str, FormField]:
                 menu.prompts.append(menu.values[-1])
         elif element.tag in ("select", "datalist"):
             menu = FormField()
-        if kind in (None, "option", "button", "reset", "image") or name in ("", *_RESERVED):
+        if kind in (None, "option", "button", "reset", "image") or name in ("", *AMAZONS_FIELDS):
             continue
         if not (element.in_form or wrapped):
             continue
@@ -59,6 +60,15 @@ def fields_of(outline: Outline) -> dict[str, FormField]:
                 "hidden" if kind == "hidden" else "number" if kind in ("number", "range") else "text"
             )
     return fields
+
+
+def is_needed(question: Question) -> bool:
+    """Whether a form cannot leave it blank where it applies."""
+    try:
+        question.check_answer({})
+    except Unreadable:
+        return True
+    return False
 
 
 def has_script(outline: Outline) -> bool:

@@ -1,4 +1,4 @@
-"""Images and audio. Local ones are checked by content and stored under their hash; URLs, by their form."""
+"""Images, audio and video. Local files are checked by content and stored under their hash; URLs, by form."""
 
 import base64
 import hashlib
@@ -30,16 +30,19 @@ _FORMATS = [
     (".ogg", "audio/ogg", rb"OggS"),
     (".flac", "audio/flac", rb"fLaC"),
     (".m4a", "audio/mp4", rb"....ftyp(M4A |mp42|isom)"),
+    (".mp4", "video/mp4", rb"....ftyp(mp4[12]|iso[m2-6]|avc1|M4V |dash|qt  )"),
+    (".webm", "video/webm", rb"\x1a\x45\xdf\xa3.{,60}webm"),
 ]
 MEDIA_TYPES = {suffix: media_type for suffix, media_type, _ in _FORMATS}
 
 # Formats that browsers refuse are named too, so that they get a message and are not shown as text.
 _RARE_IMAGES, _RARE_AUDIO = (".tif", ".tiff", ".heic", ".heif", ".dcm"), (".aif", ".aiff", ".wma")
+_RARE_VIDEO = (".mkv", ".avi", ".wmv", ".mpg", ".mpeg", ".ogv")
 SUFFIXES: dict[FieldKind, tuple[str, ...]] = {
     "image": (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg", *_RARE_IMAGES),
     "audio": (".wav", ".mp3", ".ogg", ".oga", ".opus", ".flac", ".m4a", *_RARE_AUDIO),
+    "video": (".mp4", ".m4v", ".mov", ".webm", *_RARE_VIDEO),
 }
-_VIDEO = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".wmv", ".mpg", ".mpeg", ".ogv")
 
 _SITE = re.compile(r"https?://(?:[^/?#@\s]*@)?(\[[\da-f:]+\]|[^/?#:\s]+)", re.IGNORECASE)
 _SHARING_PAGE = re.compile(
@@ -51,7 +54,7 @@ _SHARING_PAGE = re.compile(
 def kind_by_name(name: str) -> FieldKind:
     """What a file's name, a URL or a data URI stands for."""
     if name.startswith(BINARY):
-        name = _suffix(base64.b64decode(name[len(BINARY) :][:24])) or ""
+        name = _suffix(base64.b64decode(name[len(BINARY) :][:96])) or ""
     plain = _plain(name)
     kinds = (
         kind for kind, own in SUFFIXES.items() if plain.endswith(own) or plain.startswith(f"data:{kind}/")
@@ -60,11 +63,8 @@ def kind_by_name(name: str) -> FieldKind:
 
 
 def unshowable(name: str) -> str | None:
-    """What the name stands for, if that is neither text, an image nor audio."""
-    plain = _plain(name)
-    if plain.endswith(_VIDEO) or plain.startswith("data:video/"):
-        return "video"
-    if plain.endswith(".pdf"):
+    """What the name stands for, if that is neither text nor media."""
+    if _plain(name).endswith(".pdf"):
         return "PDF files"
     return "binary data" if name.startswith(BINARY) and kind_by_name(name) == "text" else None
 
@@ -102,7 +102,7 @@ class Media:
                 f"{path} is outside the job's folder; set media_folder to a folder that holds it"
             )
         if path not in self.names:
-            self.names[path] = _checked_name(str(path), _read(path))
+            self.names[path] = _checked_name(str(path), _read(path), kind)
         return LOCAL_MEDIA + _of_kind(self.names[path], str(path), kind)
 
     def check_public(self, *, secure: bool) -> None:
@@ -131,7 +131,7 @@ class Media:
             raise InputError(f"{some([url])} is not an address")
         if _SHARING_PAGE.match(url):
             raise InputError(f"{url[:200]} is a page about a file; give the address of the file itself")
-        if _plain(url).endswith(_RARE_IMAGES + _RARE_AUDIO):
+        if _plain(url).endswith(_RARE_IMAGES + _RARE_AUDIO + _RARE_VIDEO):
             raise InputError(f"most browsers cannot show {url[:200]}; use one of {' '.join(MEDIA_TYPES)}")
         self.sites.setdefault((url.partition(":")[0].lower(), site[1].lower()), url)
         return url
@@ -142,7 +142,7 @@ class Media:
             data = base64.b64decode(encoded)
         except ValueError:
             data = b""
-        name = _of_kind(_checked_name("the data in the cell", data), "the data in the cell", kind)
+        name = _of_kind(_checked_name("the data in the cell", data, kind), "the data in the cell", kind)
         if len(encoded) <= _MOST_INLINE:
             return f"data:{MEDIA_TYPES[Path(name).suffix]};base64,{''.join(encoded.split())}"
         self.names[data] = name
@@ -166,12 +166,14 @@ def _read(path: Path) -> bytes:
     return read_bytes(path, MOST_BYTES)
 
 
-def _suffix(data: bytes) -> str | None:
-    return next((suffix for suffix, _, signature in _FORMATS if re.match(signature, data, re.DOTALL)), None)
+def _suffix(data: bytes, kind: FieldKind = "text") -> str | None:
+    """An MP4 file starts in the same way whether it holds sound or video, so the column's `kind` decides."""
+    fitting = [suffix for suffix, _, signature in _FORMATS if re.match(signature, data, re.DOTALL)]
+    return max(fitting, key=lambda suffix: MEDIA_TYPES[suffix].startswith(kind), default=None)
 
 
-def _checked_name(what: str, data: bytes) -> str:
-    suffix = _suffix(data)
+def _checked_name(what: str, data: bytes, kind: FieldKind) -> str:
+    suffix = _suffix(data, kind)
     if suffix is None or (suffix in SUFFIXES["image"] and not _is_whole_image(data)):
         raise InputError(f"{what} is empty, damaged or of another format than {' '.join(MEDIA_TYPES)}")
     return hashlib.sha256(data).hexdigest() + suffix

@@ -4,10 +4,9 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from defusedxml.ElementTree import fromstring
-
 from turkseq.market.state import State
 from turkseq.mturk.answers import answer_xml
+from turkseq.mturk.parts import parse_xml
 from turkseq.mturk.question import COMMENT_FIELD
 
 RECENT = 20  # of a worker's latest answers are shown to them
@@ -25,7 +24,7 @@ def given_in(answer: str) -> Given:
     """The form as it was posted, except that several values of one field stay joined."""
     fields = {
         part.findtext("{*}QuestionIdentifier", ""): [part.findtext("{*}FreeText", "")]
-        for part in fromstring(answer)
+        for part in parse_xml(answer)
     }
     (comment,) = fields.pop(COMMENT_FIELD, [""])
     return Given(fields, comment)

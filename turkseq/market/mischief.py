@@ -9,7 +9,7 @@ from turkseq.market.api.quirks import Call, with_quirks
 from turkseq.market.errors import Refusal
 from turkseq.market.market import Market
 from turkseq.market.state import Json
-from turkseq.mturk.question import read_description
+from turkseq.mturk.page import read_layout
 
 _OPEN = "SELECT id FROM hits WHERE status IN ('Assignable', 'Unassignable')"
 _ANY = "SELECT id FROM hits WHERE status != 'Disposed'"
@@ -60,8 +60,9 @@ class Mischief:
         """Every straggler whose time has not run out submits a guess."""
         while self._stragglers:
             worker, assignment, hit = self._stragglers.pop()
-            asked = read_description(self._market.question(hit))
-            fields = {asked.answer_field: [self._random.choice(asked.classes)]} if asked else {}
+            asked = read_layout(self._market.question(hit))
+            questions = asked.with_results_only().questions if asked else ()
+            fields = {question.name: [self._random.choice(question.values)] for question in questions}
             with suppress(Refusal):
                 self._market.submit(worker, assignment, fields)
 

@@ -4,10 +4,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import ParseError
 
-from defusedxml.ElementTree import fromstring
-
 from turkseq.market.errors import Refusal
-from turkseq.mturk.question import ASTRAL, QUESTION_BYTES
+from turkseq.mturk.parts import parse_xml
+from turkseq.mturk.question import ASTRAL, OWN_QUESTION_BYTES
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -19,12 +18,12 @@ class Page(NamedTuple):
 
 
 def read_page(question: str) -> Page:
-    if (size := len(question.encode())) > QUESTION_BYTES:
-        raise _unusable(f"It has {size} bytes, and the most is {QUESTION_BYTES}.")
+    if (size := len(question.encode())) > OWN_QUESTION_BYTES:
+        raise _unusable(f"It has {size} bytes, and the most is {OWN_QUESTION_BYTES}.")
     if astral := ASTRAL.search(question):
         raise _unusable(f"Write the character U+{ord(astral[0]):X} as an HTML character reference.")
     try:
-        root = fromstring(question.strip(), forbid_dtd=True)
+        root = parse_xml(question)
         height = int(root.findtext("{*}FrameHeight", "0"))
         url = root.findtext("{*}ExternalURL", "").strip()
         address = urlsplit(url)

@@ -9,6 +9,7 @@ from turkseq.market.errors import Refusal
 from turkseq.market.requirements import SYSTEM_TYPES, profile_of, qualifies
 from turkseq.market.state import Json, State
 from turkseq.mturk.quiz import Form, read_test, write_choices
+from turkseq.questions import Labels
 
 _UNTRIED = """
     SELECT type FROM quizzes q
@@ -65,17 +66,15 @@ def taken_by(state: State, worker: str) -> list[sqlite3.Row]:
     return state.run("SELECT type, status FROM requests WHERE worker = ? ORDER BY n", worker).fetchall()
 
 
-def hand_in(state: State, worker: str, type_id: str, choices: Sequence[int | None]) -> None:
-    """Ask for the qualification. A choice is an index into its question's classes, or None for no answer."""
-    quiz = quiz_for(state, worker, type_id)
-    if quiz is None:
+def open_quiz(state: State, worker: str, type_id: str) -> Quiz:
+    if (quiz := quiz_for(state, worker, type_id)) is None:
         raise Refusal("QuizClosed", "You have taken this quiz already, or it is not open to you.")
-    questions = quiz.form.questions
-    if len(choices) != len(questions) or any(
-        choice not in (None, *range(len(question.classes)))
-        for question, choice in zip(questions, choices, strict=True)
-    ):
-        raise Refusal("InvalidAnswer", "Each question takes one of its classes.")
+    return quiz
+
+
+def hand_in(state: State, worker: str, type_id: str, choices: Sequence[Labels | None]) -> None:
+    """Ask for the qualification, with the labels for each item, or None for no answer."""
+    quiz = open_quiz(state, worker, type_id)
     state.run(
         "INSERT INTO requests (id, worker, type, test, answer, submitted) VALUES (?, ?, ?, ?, ?, ?)",
         *(state.new_id(), worker, type_id, quiz.test, write_choices(quiz.form, choices), state.now),

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
-from defusedxml.ElementTree import fromstring
 from markupsafe import escape
 
 from turkseq.base.text import writable
+from turkseq.jobfile.form import AMAZONS_FIELDS
 from turkseq.jobfile.spec import JobSpec
+from turkseq.mturk.parts import parse_xml
 from turkseq.mturk.question import COMMENT_FIELD, PROBLEM_FIELD, PROBLEMS, SCHEMAS
-from turkseq.questions import NO_LABEL, Labels
-from turkseq.questions.form import read_form
+from turkseq.questions import NO_LABEL, Labels, Question
+from turkseq.questions.form import applies, read_form
 from turkseq.questions.question import plain
 
 CROWD_FORM_FIELD = "taskAnswers"
@@ -25,6 +26,11 @@ class Reply(NamedTuple):
     labels: Labels | None  # None if no question has one
     problem: str | None = None  # why one is missing: "empty", "unknown", "cannot tell" or "broken item"
     comment: str = ""
+
+
+class Written(NamedTuple):
+    texts: dict[str, str]  # by the name of a text question; blank ones are left out
+    others: dict[str, str]  # a template's fields that answer no question
 
 
 def answer_xml(fields: Mapping[str, Sequence[str]], tag: str = "FreeText") -> str:
@@ -52,12 +58,41 @@ def read_reply(answer_xml: str, spec: JobSpec) -> Reply:
     return _chosen(fields, spec)._replace(comment=comment)
 
 
+def read_written(answer_xml: str, spec: JobSpec) -> Written:
+    """What an answer holds besides its labels and its comment. One that cannot be read holds nothing."""
+    try:
+        fields = read_fields(answer_xml)
+    except (ParseError, ValueError, RecursionError):
+        return Written({}, {})
+    questions = spec.questions
+    typed = [each for each in questions if not each.has_result and "".join(fields.get(each.name, ())).strip()]
+    if any(question.when for question in typed):
+        labels = read_form(questions, as_posted(questions, fields)).labels
+        typed = [question for question in typed if applies(question, questions, labels)]
+    taken = {
+        *AMAZONS_FIELDS,
+        COMMENT_FIELD,
+        PROBLEM_FIELD,
+        *(name for each in questions for name in each.field_names),
+    }
+    others = (name for name in fields if name not in taken and name.partition(".")[0] not in taken)
+    return Written(
+        {question.name: _SEPARATOR.join(fields[question.name]) for question in typed},
+        {name: _SEPARATOR.join(fields[name]) for name in others},
+    )
+
+
+def as_posted(questions: Sequence[Question], fields: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The fields of the questions that have a result, with a stored answer's joined values apart."""
+    names = (name for question in questions if question.has_result for name in question.field_names)
+    return {name: _SEPARATOR.join(_values_of(name, fields)).split(_SEPARATOR) for name in names}
+
+
 def _chosen(fields: Mapping[str, Sequence[str]], spec: JobSpec) -> Reply:
     for reported in fields.get(PROBLEM_FIELD, ()):
         if reported in PROBLEMS:
             return Reply(None, reported)
-    names = [name for question in spec.questions for name in question.field_names]
-    given = {name: _SEPARATOR.join(_values_of(name, fields)).split(_SEPARATOR) for name in names}
+    given = as_posted(spec.questions, fields)
     labels, blank, unreadable = read_form(spec.questions, given)
     problem = "unknown" if unreadable else "empty" if blank else None
     if any(label != NO_LABEL for label in labels):
@@ -79,7 +114,7 @@ def _values_of(field: str, fields: Mapping[str, Sequence[str]]) -> Iterator[str]
 
 def read_fields(document: str) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
-    for answer in fromstring(document.strip(), forbid_dtd=True):
+    for answer in parse_xml(document):
         values = fields.setdefault(answer.findtext("{*}QuestionIdentifier", "").strip(), [])
         values += (part.text or "" for part in answer if part.tag.rpartition("}")[2] in _VALUE_TAGS)
     for text in fields.pop(CROWD_FORM_FIELD, ()):

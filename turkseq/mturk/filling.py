@@ -5,13 +5,16 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+import msgspec
 from markupsafe import escape
 
 from turkseq.base.errors import InputError
-from turkseq.jobfile.form import can_submit
-from turkseq.jobfile.markup import sanitised
+from turkseq.jobfile.form import can_submit, is_needed
+from turkseq.jobfile.markup import plain_text, sanitised
 from turkseq.jobfile.outline import Place, is_json, outline_of
+from turkseq.jobfile.rich_text import RICH_KINDS, as_markup, as_text
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.mturk.description import conditions
 from turkseq.mturk.parts import (
     COMMENT_FIELD,
     PROBLEM_FIELD,
@@ -21,6 +24,7 @@ from turkseq.mturk.parts import (
     reference,
     render,
 )
+from turkseq.questions import AnyQuestion
 
 _DOCTYPE = '<!DOCTYPE html><meta charset="utf-8">'
 # What Amazon's requester site puts around a template that has no form. Scripts count on these names.
@@ -32,29 +36,57 @@ _HELPERS = '<script src="https://s3.amazonaws.com/mturk-public/externalHIT_v1.js
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
-def filled_page(template: str, spec: JobSpec, item: Item) -> str:
+def filled_page(template: str, spec: JobSpec, item: Item, *, rich: bool = True) -> str:
+    """Unless `rich`, columns of Markdown and the like are given as text."""
     outline = outline_of(template)
-    before, after = _surroundings(template, spec.instructions, spec.classes, spec.answer_field)
+    has_markup = any(kind in RICH_KINDS and kind != "html" for kind in spec.shown.values())
+    before, after = _surroundings(
+        template, spec.instructions, msgspec.json.encode(spec.questions), has_markup
+    )
     pieces = [before, outline.texts[0]]
     for (column, place, _), text in zip(outline.placeholders, outline.texts[1:], strict=True):
         if column not in item.fields:
             raise InputError(f"the template asks for ${{{column}}}, but item {item.id!r} has no such column")
-        is_html = spec.shown.get(column) == "html"
-        value = sanitised(item.fields[column]) if is_html else item.fields[column]
-        pieces += value if is_html and place == "content" else _QUOTING[place](value), text
+        pieces += _filling(spec, column, item.fields[column], place, rich), text
     return "".join([*pieces, after])
 
 
+def _filling(spec: JobSpec, column: str, cell: str, place: Place, rich: bool) -> str:
+    """Markup takes effect only between tags. Elsewhere a script may want the cell as it is."""
+    kind = spec.shown.get(column, "text")
+    if kind == "html":
+        cell = sanitised(cell) if rich else plain_text(cell)
+        return cell if rich and place == "content" else _QUOTING[place](cell)
+    if kind in RICH_KINDS and place == "content":
+        if rich:
+            return f'<div class="markup">{as_markup(kind, cell, spec.languages.get(column, ""))}</div>'
+        return f'<div style="white-space:pre-wrap">{_for_text(as_text(kind, cell))}</div>'
+    return _QUOTING[place](cell)
+
+
 @lru_cache(maxsize=64)
-def _surroundings(template: str, instructions: str, classes: tuple[str, ...], field: str) -> tuple[str, str]:
+def _surroundings(
+    template: str, instructions: str, questions_json: bytes, has_markup: bool
+) -> tuple[str, str]:
+    questions = msgspec.json.decode(questions_json, type=tuple[AnyQuestion, ...])
     outline = outline_of(template)
     before, after = "" if outline.has_doctype else _DOCTYPE, ""
     if not outline.has_form:
         helpers = _HELPERS if re.search("turkGetParam|turkSetAssignmentID", outline.script) else ""
         before, after = before + helpers + _FORM, "</form>"
     job = {
-        "field": field,
-        "classes": classes,
+        "questions": [
+            {
+                "name": question.name,
+                "ask": question.ask,
+                "values": question.values,
+                "several": question.takes_several,
+                "none": question.none_value,
+                "needed": is_needed(question),
+                "when": conditions(question, questions),
+            }
+            for question in questions
+        ],
         "problems": PROBLEMS,
         "problemField": PROBLEM_FIELD,
         "commentField": COMMENT_FIELD,
@@ -65,7 +97,7 @@ def _surroundings(template: str, instructions: str, classes: tuple[str, ...], fi
         job=json.dumps(job),
         instructions=instructions,
         problem_buttons=problem_buttons(),
-        style=part("extras.css"),
+        style=part("extras.css") + (part("markup.css") if has_markup else ""),
         script=part("aim.js") + part("extras.js"),
     )
     return before, after + extras

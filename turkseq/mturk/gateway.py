@@ -18,6 +18,7 @@ from turkseq.base.clock import Clock
 from turkseq.mturk.client import unreachable
 from turkseq.mturk.errors import AlreadyDone, MarketError, Missing, NoFunds, Refused, Unavailable
 from turkseq.mturk.fees import FEES_HEADER, SCHEDULES, Fees
+from turkseq.mturk.question import QUESTION_BYTES, QUESTION_BYTES_HEADER
 
 if TYPE_CHECKING:
     from mypy_boto3_mturk import MTurkClient
@@ -113,6 +114,7 @@ class Gateway:
         self._skew = 0.0
         self.calls: Counter[tuple[str, str]] = Counter()  # by operation and outcome
         self.stated_fees: Fees | None = None  # by the latest reply; only our own market says
+        self.question_bytes = QUESTION_BYTES  # the most that a HIT holds, by the latest reply too
         self.before_call: Callable[[], None] = lambda: None
 
     def now(self) -> float:
@@ -223,6 +225,12 @@ class Gateway:
             return bool(status == "Approved")
         return True
 
+    def notify(self, worker_id: str, subject: str, text: str) -> str | None:
+        """Why the message was not sent, if it was not."""
+        reply = self.call("notify_workers", WorkerIds=[worker_id], Subject=subject, MessageText=text)
+        failures = reply.get("NotifyWorkersFailureStatuses", ())
+        return next((each.get("NotifyWorkersFailureMessage") or "it was refused" for each in failures), None)
+
     def pages(self, operation: str, key: str, **parameters: Any) -> Iterator[dict[str, Any]]:
         """Every row of a listing. Only a missing token ends it: a page may be short or empty."""
         page, followed = self.call(operation, MaxResults=100, **parameters), set()
@@ -267,6 +275,8 @@ class Gateway:
                     raise unreachable(self.marketplace, "a web page came in place of the API's reply")
                 self.calls[operation, "ok"] += 1
                 self.stated_fees = SCHEDULES.get(headers.get(FEES_HEADER))
+                stated = headers.get(QUESTION_BYTES_HEADER, "")
+                self.question_bytes = int(stated) if stated.isdecimal() else QUESTION_BYTES
                 self._read_date(reply, asked_at)
                 return reply
 

@@ -1,5 +1,6 @@
 """Worker lists, made of two qualifications per job, and the HIT types that invite them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +9,11 @@ from turkseq.base.audience import Audience
 from turkseq.base.clock import DAY
 from turkseq.base.money import format_cents
 from turkseq.jobfile.spec import JobSpec, Requirements
+from turkseq.mturk.description import describe, title_of
 from turkseq.mturk.errors import AlreadyDone, Refused
 from turkseq.mturk.gateway import Gateway
 from turkseq.policy.orders import ANYONE, EXCLUDED
+from turkseq.questions import Question
 
 NO_GRANT = -1  # a worker who holds neither qualification
 
@@ -135,14 +138,22 @@ class Lists:
         elif audience > Audience.ANYONE:
             requirements.append(requirement(self.levels, "GreaterThanOrEqualTo", IntegerValues=[audience]))
         return {
-            "Title": _listing_text(self.spec.question, 128),
-            "Description": _listing_text(f"Choose one answer: {', '.join(self.spec.classes)}", 2000),
+            "Title": _listing_text(title_of(self.spec.questions), 128),
+            "Description": _listing_text(_summary(describe(self.spec, {}).questions), 2000),
             "Keywords": "label, classify, categorize",
             "Reward": format_cents(self.spec.reward),
             "AssignmentDurationInSeconds": self.spec.assignment_seconds,
             "AutoApprovalDelayInSeconds": _AUTO_APPROVAL_SECONDS,
             "QualificationRequirements": requirements,
         }
+
+
+def _summary(questions: Sequence[Question]) -> str:
+    first, *more = questions
+    if more:
+        asks = dict.fromkeys(question.ask for question in questions)
+        return f"Answer up to {len(questions)} questions: {' '.join(asks)}"
+    return f"Choose {'all that apply' if first.takes_several else 'one answer'}: {', '.join(first.options)}"
 
 
 def _listing_text(text: str, limit: int) -> str:

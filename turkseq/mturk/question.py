@@ -1,83 +1,55 @@
-"""The question that a HIT asks: a page that we generate, or the requester's own template filled in.
-
-A generated page is well-formed XML as well as HTML, so that its form doubles as the description that our
-worker site reads back. Nothing in it tells one item from another except what the worker is shown.
-"""
+"""The question that a HIT asks: a page that we generate, or the requester's own template filled in."""
 
 import re
-from typing import NamedTuple
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from collections.abc import Iterable, Iterator
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import writable
+from turkseq.jobfile.outline import outline_of
 from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.mturk.description import Field as Field
+from turkseq.mturk.description import describe
 from turkseq.mturk.filling import filled_page
+from turkseq.mturk.page import generated_page
+from turkseq.mturk.page import read_description as read_description
 from turkseq.mturk.parts import COMMENT_FIELD as COMMENT_FIELD
 from turkseq.mturk.parts import PROBLEM_FIELD as PROBLEM_FIELD
 from turkseq.mturk.parts import PROBLEMS as PROBLEMS
-from turkseq.mturk.parts import part, problem_buttons, reference, render
+from turkseq.mturk.parts import reference
 
 SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/"
-QUESTION_BYTES = 65_535
+QUESTION_BYTES = 65_535  # on Amazon's market, and on any that does not state its own
+OWN_QUESTION_BYTES = 2_000_000
+QUESTION_BYTES_HEADER = "x-turkseq-question-bytes"  # with which our own market states that
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # Amazon refuses these unless written as references
-_GENERATED = '<form data-turkseq="1" method="post">'  # as templates/page.html starts its form
+
+_MOST_A_CHARACTER, _MOST_A_COLUMN = 16, 100  # bytes that one becomes in a page, and that a filled one adds
 
 
-class Field(NamedTuple):
-    name: str
-    kind: str  # a FieldKind
-    value: str
-
-
-class Description(NamedTuple):
-    question: str
-    instructions: str
-    classes: tuple[str, ...]
-    fields: tuple[Field, ...]
-    answer_field: str
-
-
-def render_question(spec: JobSpec, item: Item) -> str:
-    """The HTMLQuestion document for one item."""
-    page = _generated(spec, item) if spec.template is None else filled_page(spec.template, spec, item)
-    page = xml_safe(page).replace("]]>", "]]]]><![CDATA[>")
-    question = (
-        f'<HTMLQuestion xmlns="{SCHEMAS}2011-11-11/HTMLQuestion.xsd">'
-        f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight></HTMLQuestion>"
-    )
-    if (size := len(question.encode())) > QUESTION_BYTES:
-        raise InputError(
-            f"item {item.id!r} makes a page of {size:,} bytes, and a HIT holds at most "
-            f"{QUESTION_BYTES:,}. Shorten the item or the instructions."
-        )
-    return question
-
-
-def read_description(question_xml: str) -> Description | None:
-    """What a generated question shows and offers, or None for any other question."""
-    _, start, rest = question_xml.partition(_GENERATED)
-    if not start:
-        return None
-    try:
-        # The text starts at our own tag, so it can declare no entities, and the quick parser is safe.
-        form = fromstring(start + "".join(rest.partition("</form>")[:2]))
-    except ParseError:
-        return None
-    choices = form.findall("fieldset/label/input")
-    if not choices:
-        return None
-    return Description(
-        question=form.findtext("fieldset/legend", ""),
-        instructions=form.findtext("p", ""),
-        classes=tuple(choice.get("value", "") for choice in choices),
-        fields=tuple(map(_read_field, form.findall("section"))),
-        answer_field=choices[0].get("name", ""),
+def render_question(spec: JobSpec, item: Item, most_bytes: int = QUESTION_BYTES) -> str:
+    """The HTMLQuestion document for one item. Columns are shown as text if their markup would not fit."""
+    for rich in (True, False):
+        question = _question(spec, item, rich=rich)
+        if (size := len(question.encode())) <= most_bytes:
+            return question
+    raise InputError(
+        f"item {item.id!r} makes a page of {size:,} bytes, and a HIT holds at most {most_bytes:,}. "
+        "Shorten the item or the instructions."
     )
 
 
-def is_generated(question_xml: str) -> bool:
-    return _GENERATED in question_xml
+def too_long(spec: JobSpec, items: Iterable[Item], most_bytes: int) -> Iterator[Item]:
+    """The items that `render_question` refuses. Only those that come near the limit are rendered."""
+    blank = _question(spec, Item("", dict.fromkeys(spec.shown, "")), rich=False)
+    uses = len(outline_of(spec.template).placeholders) if spec.template else 1
+    room = most_bytes - len(blank.encode()) - _MOST_A_COLUMN * len(spec.shown)
+    surely_fits = room // (_MOST_A_CHARACTER * uses)
+    for item in items:
+        if sum(len(item.fields.get(column, "")) for column in spec.shown) <= surely_fits:
+            continue
+        if all(len(_question(spec, item, rich=rich).encode()) > most_bytes for rich in (False, True)):
+            yield item
 
 
 def xml_safe(markup: str) -> str:
@@ -85,14 +57,13 @@ def xml_safe(markup: str) -> str:
     return ASTRAL.sub(reference, writable(markup))
 
 
-def _read_field(section: Element) -> Field:
-    content = section[-1] if len(section) else section
-    kind = {"img": "image", "audio": "audio"}.get(content.tag, "text")
-    return Field(section.findtext("h2", ""), kind, content.get("src") or content.text or "")
-
-
-def _generated(spec: JobSpec, item: Item) -> str:
-    fields = [Field(name, kind, item.fields.get(name, "")) for name, kind in spec.shown.items()]
-    return render(
-        "page.html", spec=spec, fields=fields, problem_buttons=problem_buttons(), script=part("aim.js")
+def _question(spec: JobSpec, item: Item, *, rich: bool) -> str:
+    if spec.template is None:
+        page = generated_page(describe(spec, item.fields, rich=rich))
+    else:
+        page = filled_page(spec.template, spec, item, rich=rich)
+    page = xml_safe(page).replace("]]>", "]]]]><![CDATA[>")
+    return (
+        f'<HTMLQuestion xmlns="{SCHEMAS}2011-11-11/HTMLQuestion.xsd">'
+        f"<HTMLContent><![CDATA[{page}]]></HTMLContent><FrameHeight>0</FrameHeight></HTMLQuestion>"
     )

@@ -8,6 +8,7 @@ from turkseq.base.errors import InputError
 from turkseq.base.money import format_cents
 from turkseq.base.settings import Settings
 from turkseq.market.study_registry import Poster
+from turkseq.mturk.description import title_of
 from turkseq.prolific.books import terms_of
 from turkseq.prolific.client import BLOCK_LIST, Client, Missing
 from turkseq.store import prolific as rows
@@ -40,9 +41,10 @@ def internal_name(store: Store, job: Job) -> str:
 def poster_of(store: Store, job: Job) -> Poster:
     spec, terms = job.spec, terms_of(job)
     code = digest(internal_name(store, job), "completion")[:8].upper()
+    asked = "one question" if len(spec.questions) == 1 else f"up to {len(spec.questions)} questions"
     return Poster(
-        title=terms.title or " ".join(spec.question.split())[:120],
-        offer=f"You answer one question about each of up to {terms.items:,} items, which takes about "
+        title=terms.title or " ".join(title_of(spec.questions).split())[:120],
+        offer=f"You answer {asked} about each of up to {terms.items:,} items, which takes about "
         f"{terms.minutes} minutes and pays {format_cents(terms.pay)} {spec.currency}.",
         consent=terms.consent,
         instructions=spec.instructions,
@@ -82,7 +84,7 @@ def study_fields(store: Store, job: Job, study: Study, places: int) -> dict[str,
             {"code": poster.code, "code_type": "COMPLETED", "actions": [{"action": "MANUALLY_REVIEW"}]}
         ],
         "filters": [blocked, *terms.filters],
-        "peripheral_requirements": ["audio"] if "audio" in job.spec.shown.values() else [],
+        "peripheral_requirements": ["audio"] if {"audio", "video"} & {*job.spec.shown.values()} else [],
         "submissions_config": {"max_submissions_per_participant": terms.sittings_each},
     }
 

@@ -12,6 +12,7 @@ from turkseq.market.api.validation import read_request, service_model
 from turkseq.market.errors import Refusal
 from turkseq.market.market import Market
 from turkseq.market.state import Json, State
+from turkseq.mturk.question import OWN_QUESTION_BYTES, QUESTION_BYTES_HEADER
 
 OPERATIONS: dict[str, Callable[[State, Json], Json]] = {
     "AcceptQualificationRequest": requests.accept_qualification_request,
@@ -59,6 +60,7 @@ class Reply(NamedTuple):
     def headers(self) -> dict[str, str]:
         return {
             "Content-Type": "application/x-amz-json-1.1",
+            QUESTION_BYTES_HEADER: str(OWN_QUESTION_BYTES),
             "x-amzn-RequestId": f"{random.getrandbits(128):032x}",
         }
 

@@ -9,6 +9,9 @@ from turkseq.market.errors import Refusal
 from turkseq.market.keys import KeyPair
 from turkseq.market.market import Market
 from turkseq.market.storage_log import STORAGE_ERRORS, StorageLog
+from turkseq.mturk.question import OWN_QUESTION_BYTES
+
+REQUEST_BYTES = 4 * OWN_QUESTION_BYTES  # in JSON, a page's characters take up to three times the room
 
 _TARGET = "MTurkRequesterServiceV20170117."
 
@@ -17,6 +20,7 @@ def api_routes(market: Market, keys: KeyPair, storage_log: StorageLog) -> Bluepr
     routes = Blueprint("api", __name__)
 
     def answer() -> Reply:
+        request.max_content_length = REQUEST_BYTES
         try:
             check_signature(request, keys)
             operation = request.headers.get("X-Amz-Target", "").removeprefix(_TARGET)

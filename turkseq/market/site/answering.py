@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from turkseq.jobfile.form import AMAZONS_FIELDS
 from turkseq.market import corrections, work
 from turkseq.market.corrections import Given
 from turkseq.market.errors import Refusal
@@ -15,12 +16,14 @@ from turkseq.market.site import standing
 from turkseq.market.site.attendance import Attendance
 from turkseq.market.state import State
 from turkseq.mturk.answers import answer_xml, read_fields
-from turkseq.mturk.question import COMMENT_FIELD, PROBLEM_FIELD, PROBLEMS, read_description
+from turkseq.mturk.page import read_layout
+from turkseq.mturk.question import COMMENT_FIELD, PROBLEM_FIELD, PROBLEMS
+from turkseq.questions import Question, Unreadable
+from turkseq.questions.form import applies, read_form
 
 COMMENT_LENGTH = 1000
 
 _Comment = Annotated[str, msgspec.Meta(max_length=COMMENT_LENGTH)]
-_AMAZONS_FIELDS = ("assignmentId", "hitId", "workerId", "turkSubmitTo")
 
 
 class Answer(msgspec.Struct):
@@ -71,19 +74,31 @@ def _given(state: State, assignment: sqlite3.Row, answer: Answer, before: Given)
     comment = before.comment if answer.comment is None else answer.comment.strip()
     if answer.fields is None:
         return Given(before.fields, comment)
-    fields = {name: values for name, values in answer.fields.items() if name not in _AMAZONS_FIELDS}
+    fields = {name: values for name, values in answer.fields.items() if name not in AMAZONS_FIELDS}
     in_form = "\n".join(fields.pop(COMMENT_FIELD, ())).strip()
     _check(state, assignment, fields)
     return Given(fields, in_form or comment)
 
 
 def _check(state: State, assignment: sqlite3.Row, fields: Mapping[str, list[str]]) -> None:
-    if description := read_description(question_of(state, hit_of(state, assignment))):
-        offered = [{description.answer_field: [name]} for name in description.classes]
-        if fields not in (*offered, *({PROBLEM_FIELD: [problem]} for problem in PROBLEMS)):
-            raise Refusal("InvalidAnswer", "The answer must be exactly one of the question's classes.")
-    elif not entered(answer_xml(fields)):
-        raise Refusal("InvalidAnswer", "The form was blank. Please fill it in, and submit it again.")
+    if (layout := read_layout(question_of(state, hit_of(state, assignment)))) is None:
+        if not entered(answer_xml(fields)):
+            raise Refusal("InvalidAnswer", "The form was blank. Please fill it in, and submit it again.")
+    elif all(fields != {PROBLEM_FIELD: [problem]} for problem in PROBLEMS):
+        check_form(layout.questions, fields)
+
+
+def check_form(questions: Sequence[Question], fields: Mapping[str, Sequence[str]]) -> None:
+    """Refuses a form unless it answers all the questions that apply, and nothing else."""
+    labels = read_form(questions, fields).labels
+    asked = [question for question in questions if applies(question, questions, labels)]
+    for question in asked:
+        try:
+            question.check_answer(fields)
+        except Unreadable as fault:
+            raise Refusal("InvalidAnswer", f"“{question.ask}”: {fault}.") from fault
+    if fields.keys() - {name for question in asked for name in question.field_names}:
+        raise Refusal("InvalidAnswer", "The form answers something that was not asked.")
 
 
 def entered(answer: str) -> list[str]:

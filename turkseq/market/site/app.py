@@ -28,9 +28,9 @@ _STATUSES = dict.fromkeys(("SignedOut", "SomeoneElse", "WrongLink", "BadPass", "
 }
 _TITLES = {"SignedOut": "You are not signed in", "WrongLink": "This link does not open a sitting"}
 _HEADERS = {
-    # A job's media may be anywhere, and so may an ExternalQuestion.
+    # A job's media may be anywhere, and so may an ExternalQuestion. Cleaned markup keeps its colours.
     "Content-Security-Policy": "default-src 'self'; img-src * data:; media-src * data:; frame-src *; "
-    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    "style-src-attr 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",

@@ -70,8 +70,11 @@ class Attendance:
         if idle and not before.idle:
             self.wake()
 
-    def leave(self, worker: str, tab: str) -> None:
-        """A tab has closed. A worker's tabs share their items, which go back when the last one has."""
+    def leave(self, worker: str, tab: str, keep: int = 0) -> None:
+        """A tab has closed. A worker's tabs share their items, which go back when the last one has.
+
+        The first `keep` stay theirs until their deadlines, since the tab may only be reloading.
+        """
         with self._market.transaction() as state, self._lock:
             self._closed[worker, tab] = state.now
             visitor = self._visitors.pop(worker, _Visitor({}, idle=False))
@@ -81,7 +84,7 @@ class Attendance:
             }:
                 self._visitors[worker] = visitor._replace(tabs=others)
             else:
-                work.release(state, worker)
+                work.release(state, worker, keep)
 
     def has_closed(self, worker: str, tab: str) -> bool:
         """A tab's last requests can arrive after its farewell, and must be given no more work."""

@@ -13,7 +13,7 @@ from turkseq.market.questions import read_page
 from turkseq.market.site.answering import Answer
 from turkseq.market.site.labelling_flow import LabellingFlow
 from turkseq.market.site.media import MEDIA_NAME, send_media
-from turkseq.mturk.question import is_generated
+from turkseq.mturk.page import read_layout
 
 _SANDBOX = (
     "sandbox allow-scripts allow-forms allow-popups allow-modals; form-action 'self'; frame-ancestors 'self'"
@@ -71,7 +71,7 @@ def frame_routes(flow: LabellingFlow, media: Path) -> Blueprint:
         assignment_id = request.values.get("assignmentId", "")
         with flow.market.transaction(sync=False) as state:
             assignment = state.row("SELECT * FROM assignments WHERE id = ?", assignment_id)
-            if assignment is None or is_generated(question_of(state, hit_of(state, assignment))):
+            if assignment is None or read_layout(question_of(state, hit_of(state, assignment))):
                 raise Refusal("NotYours", "The form must send the assignmentId that it was given.")
         return submit(assignment["worker"], assignment_id)
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from turkseq.base.venue import JobNotice
+from turkseq.jobfile.markup import plain_text
 from turkseq.market import earnings
 from turkseq.market.hit_types import type_of
 from turkseq.market.lifecycle import hit_of, question_of
@@ -11,7 +12,8 @@ from turkseq.market.questions import read_page
 from turkseq.market.site import standing
 from turkseq.market.site.passes import Passes
 from turkseq.market.state import Json, State
-from turkseq.mturk.question import Description, read_description
+from turkseq.mturk.description import Description
+from turkseq.mturk.page import read_description
 
 _ABOUT_LENGTH = 60
 
@@ -25,8 +27,8 @@ def describe(state: State, assignment: sqlite3.Row, passes: Passes, jobs: Sequen
         "reward": earnings.amount(reward, earnings.currencies_of(state)(hit.type)) if reward else "",
     }
     if description := read_description(question):
-        fields = [field._asdict() for field in description.fields]
-        return item | description._asdict() | {"fields": fields, "about": _about(description)}
+        seen = as_seen(description, assignment)
+        return item | seen.as_json() | {"about": _about(seen)}
     page, hit_type = read_page(question), type_of(state, hit.type)
     frame = {
         "pass": passes.issue(assignment["worker"], assignment["id"]),
@@ -39,11 +41,26 @@ def describe(state: State, assignment: sqlite3.Row, passes: Passes, jobs: Sequen
     is_job = standing.job_of(jobs, hit_type) is not None
     instructions = "" if is_job or hit_type.description == hit_type.title else hit_type.description
     title = hit_type.title
-    return item | {"question": title, "about": title, "instructions": instructions, "frame": frame}
+    return item | {
+        "title": title,
+        "about": title,
+        "questions": [],
+        "instructions": instructions,
+        "frame": frame,
+    }
+
+
+def as_seen(description: Description, assignment: sqlite3.Row) -> Description:
+    """The sides are the same whenever this worker gets this HIT."""
+    return description.shuffled(f"{assignment['worker']} {assignment['hit']}")
 
 
 def _about(description: Description) -> str:
     """A few words by which a worker can recognise an item."""
-    texts = " ".join(field.value for field in description.fields if field.kind == "text").strip()
-    words = " ".join((texts or description.question)[: 4 * _ABOUT_LENGTH].split())
+    starts = (
+        plain_text(value[: 20 * _ABOUT_LENGTH]) if kind == "html" else value[: 4 * _ABOUT_LENGTH]
+        for _, kind, value in description.fields
+        if kind in ("text", "html")
+    )
+    words = " ".join(" ".join(starts).split()) or description.questions[0].ask
     return words if len(words) <= _ABOUT_LENGTH else f"{words[:_ABOUT_LENGTH]}…"

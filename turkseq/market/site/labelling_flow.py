@@ -25,7 +25,7 @@ from turkseq.market.site.attendance import Attendance
 from turkseq.market.site.items import describe
 from turkseq.market.site.passes import Passes
 from turkseq.market.state import Json, State
-from turkseq.mturk.question import is_generated
+from turkseq.mturk.page import read_layout
 
 HELD_ITEMS = 3
 ROUND = 50  # items, after which another job may have its turn
@@ -69,14 +69,16 @@ class LabellingFlow:
                 self._waiting.release()
         return reply
 
-    def leave(self, token: str, tab: str, answers: Sequence[Answer], owner: str | None = None) -> None:
+    def leave(
+        self, token: str, tab: str, answers: Sequence[Answer], owner: str | None = None, keep: int = 0
+    ) -> None:
         """A closing page's last answers. It keeps them too, and learns of any refusal when it next opens."""
         with self.market.transaction() as state:
             worker = signed_in(state, token, owner)["id"]
         for answer in answers:
             with suppress(Refusal):
                 self.deliver(worker, answer)
-        self.attendance.leave(worker, tab)
+        self.attendance.leave(worker, tab, keep)
 
     def deliver(self, worker: str, answer: Answer) -> None:
         with self.market.transaction() as state:
@@ -159,7 +161,7 @@ def _top_up(state: State, worker: sqlite3.Row) -> tuple[list[sqlite3.Row], bool]
     """What the worker holds once they have their fill, and whether the work ran out before that."""
     held = work.held_by(state, worker["id"])
     # A requester's own page may be an hour's survey, so nothing is preloaded behind one.
-    while len(held) < HELD_ITEMS and (not held or is_generated(question_of(state, hit_of(state, held[-1])))):
+    while len(held) < HELD_ITEMS and (not held or read_layout(question_of(state, hit_of(state, held[-1])))):
         stay = held and (worker["submitted"] + len(held)) % ROUND
         title = type_of(state, hit_of(state, held[-1]).type).title if stay else None
         offers = work.available(state, worker["id"], 1, partial(_rank, title))

@@ -1,4 +1,4 @@
-"""The images and sounds that `add` copied into the state folder."""
+"""The images, sounds and videos that `add` copied into the state folder."""
 
 import re
 from pathlib import Path

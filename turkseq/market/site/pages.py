@@ -11,6 +11,7 @@ from turkseq.base.clock import DAY
 from turkseq.market import people, sittings
 from turkseq.market.errors import Refusal
 from turkseq.market.site.answering import COMMENT_LENGTH, Answer
+from turkseq.market.site.bundle import form_script, form_style
 from turkseq.market.site.labelling_flow import LabellingFlow, Visit, signed_in
 from turkseq.market.site.media import send_media
 from turkseq.mturk.question import PROBLEM_FIELD
@@ -24,6 +25,7 @@ class _Farewell(msgspec.Struct):
     tab: str = ""
     answers: tuple[Answer, ...] = ()
     worker: str | None = None
+    begun: bool = False  # the form on show is half filled
 
 
 def sign_in(token: str) -> Response:
@@ -61,7 +63,7 @@ def page_routes(flow: LabellingFlow, media: Path) -> Blueprint:
     @routes.post("/work/leave")
     def leave() -> Response:
         farewell = received(_Farewell)
-        flow.leave(sign_in_token(), farewell.tab, farewell.answers, farewell.worker)
+        flow.leave(sign_in_token(), farewell.tab, farewell.answers, farewell.worker, keep=int(farewell.begun))
         return json_reply({})
 
     @routes.get("/messages")
@@ -69,6 +71,14 @@ def page_routes(flow: LabellingFlow, media: Path) -> Blueprint:
         with market.transaction() as state:
             rows = people.latest_messages(state, signed_in(state, sign_in_token())["id"])
         return json_reply(list(map(dict, rows)))
+
+    @routes.get("/form.js")
+    def script() -> Response:
+        return Response(form_script(), mimetype="text/javascript")
+
+    @routes.get("/form.css")
+    def style() -> Response:
+        return Response(form_style(), mimetype="text/css")
 
     @routes.get("/media/<name>")
     def media_file(name: str) -> Response:

@@ -6,12 +6,16 @@ from typing import NamedTuple
 from flask import Blueprint, render_template, request
 
 from turkseq.market import corrections, earnings, quizzes, sittings
+from turkseq.market.lifecycle import hit_of, question_of
 from turkseq.market.site import standing
 from turkseq.market.site.answering import can_correct, entered
-from turkseq.market.site.items import describe
+from turkseq.market.site.items import as_seen, describe
 from turkseq.market.site.labelling_flow import LabellingFlow, signed_in
 from turkseq.market.site.pages import sign_in_token
 from turkseq.market.state import Json, State
+from turkseq.mturk.answers import as_posted
+from turkseq.mturk.page import read_layout
+from turkseq.questions.form import read_form
 
 
 class _Entry(NamedTuple):
@@ -33,7 +37,7 @@ def record_routes(flow: LabellingFlow) -> Blueprint:
         return _Entry(
             item,
             next((field["value"] for field in item.get("fields", ()) if field["kind"] == "image"), None),
-            ", ".join(entered(assignment["answer"])),
+            _said(state, assignment),
             assignment["status"],
             assignment["feedback"],
             can_correct(state, flow.attendance, assignment),
@@ -53,6 +57,14 @@ def record_routes(flow: LabellingFlow) -> Blueprint:
         return render_template("record.html", amount=earnings.amount, **facts)
 
     return routes
+
+
+def _said(state: State, assignment: sqlite3.Row) -> str:
+    if layout := read_layout(question_of(state, hit_of(state, assignment))):
+        seen, stored = as_seen(layout, assignment), corrections.given_in(assignment["answer"]).fields
+        if answers := seen.answers(read_form(seen.questions, as_posted(seen.questions, stored)).labels):
+            return "; ".join(answer for _, answer in answers)
+    return ", ".join(entered(assignment["answer"]))
 
 
 def _overview(state: State, flow: LabellingFlow, worker: sqlite3.Row) -> Json:

@@ -20,7 +20,7 @@ const supplySubmit = (form) => {
 // A crowd-form sends itself, and supplies a button unless it finds one, even a hidden one. A classifier needs it.
 const crowdForm = document.querySelector("crowd-form");
 if (!crowdForm) {
-  const form = document.getElementsByName(job.field)[0]?.form ?? document.forms[0];
+  const form = document.getElementsByName(job.questions[0].name)[0]?.form ?? document.forms[0];
   if (job.lacksSubmit) supplySubmit(form);
   aim(form);
 } else if (!job.lacksSubmit && !crowdForm.querySelector("[categories]")) {
@@ -40,14 +40,32 @@ const isLeaving = (form) => /externalSubmit/.test(form.getAttribute("action"));
 const plain = (value) => `${value}`.trim().replace(/\s+/g, " ");
 const picked = (value) => typeof value != "object" ? [value] : Object.entries(value ?? {})
   .flatMap(([key, part]) => part === false || key == "workerComment" ? [] : part === true ? [key] : picked(part));
+const valuesOf = (name, data) => {
+  const sent = [...data].filter(([field]) => field != "taskAnswers");
+  const widgets = [JSON.parse(data.get("taskAnswers") || "[]")].flat().flatMap((answers) => Object.entries(answers));
+  const own = ([field, value]) => field == name || field == name + ".label" ? picked(value ?? null) : field.startsWith(name + ".") && `${value}` == "true" ? [field.slice(name.length + 1)] : [];
+  return [...new Set([...sent, ...widgets].flatMap(own).map(plain).filter(Boolean))];
+};
+// Check boxes that are all clear say "none of these".
+const clearBoxes = (data) => job.questions.filter(({ name, none }) => none && !valuesOf(name, data).length);
+const faultIn = ({ values, several, none, needed }, given) => {
+  if (!given.length) return needed && !none ? `${values.length ? "Choose" : "Write"} an answer first, or press “Cannot tell”.` : "";
+  if (!values.length) return "";
+  if (given.length > 1 && (!several || given.includes(none))) return several ? "Choose some, or none, but not both." : "Choose only one answer.";
+  const allowed = [...values, ...job.problems, none ?? ""].map(plain);
+  return given.every((value) => allowed.includes(value)) ? "" : `The answer must be one of: ${values.join(", ")}.`;
+};
 const fault = (data) => {
-  const flattened = [...data].some(([name, value]) => name.startsWith(job.field + ".") && value && value != "false");
-  if (flattened || data.has(job.problemField)) return "";
-  const widgets = [JSON.parse(data.get("taskAnswers") || "[]")].flat().map((answers) => answers[job.field]);
-  const [value, another] = new Set([...data.getAll(job.field), ...widgets.flatMap((each) => picked(each ?? null))].map(plain).filter(Boolean));
-  if (!value) return "Choose an answer first, or press “Cannot tell”.";
-  if (another) return "Choose only one answer.";
-  return [...job.classes, ...job.problems].map(plain).includes(value) ? "" : `The answer must be one of: ${job.classes.join(", ")}.`;
+  if (data.has(job.problemField)) return "";
+  const answers = new Map();
+  for (const question of job.questions) {
+    const applies = Object.entries(question.when).every(([name, wanted]) => wanted.some((value) => answers.get(name)?.includes(plain(value))));
+    if (!applies) continue;
+    answers.set(question.name, valuesOf(question.name, data));
+    const found = faultIn(question, answers.get(question.name));
+    if (found) return job.questions.length > 1 ? `${question.ask} ${found}` : found;
+  }
+  return "";
 };
 const mayLeave = (form, submitter) => !isLeaving(form) || !(warning.textContent = fault(new FormData(form, submitter)));
 
@@ -63,7 +81,11 @@ const { submit } = HTMLFormElement.prototype;
 HTMLFormElement.prototype.submit = function () {
   if (mayLeave(this)) submit.call(this);
 };
-addEventListener("formdata", ({ target, formData }) => comment.value && isLeaving(target) && formData.set(job.commentField, comment.value), true);
+addEventListener("formdata", ({ target, formData }) => {
+  if (!isLeaving(target)) return;
+  if (comment.value) formData.set(job.commentField, comment.value);
+  if (!formData.has(job.problemField)) for (const { name, none } of clearBoxes(formData)) formData.set(name, none);
+}, true);
 addEventListener("input", () => (warning.textContent = ""), true);
 
 // The second half of a double click would answer the next item.
@@ -75,5 +97,5 @@ addEventListener("click", (event) => {
 // Enter in a field presses the form's first button, which must not be a vote.
 addEventListener("keydown", (event) => {
   const { form, type, localName } = event.target, first = [...(form ?? [])].find((control) => control.type == "submit");
-  if (event.key == "Enter" && localName == "input" && !/submit|button/.test(type) && first?.name == job.field) event.preventDefault();
+  if (event.key == "Enter" && localName == "input" && !/submit|button/.test(type) && job.questions.some(({ name }) => name == first?.name)) event.preventDefault();
 });

@@ -1,7 +1,7 @@
 // A requester's own page, as the one field of an item.
 
 // `submitted` is called with the form's fields when relay.js sends them, and `loaded` after each page in the frame.
-export function frameField({ assignment, question, frame }, submitted, loaded) {
+export function frameField({ assignment, title, frame }, submitted, loaded) {
   const base = `${location.origin}/frame/${frame.pass}`;
   const address = new URL(frame.url ?? base);
   const added = new URLSearchParams({
@@ -11,7 +11,7 @@ export function frameField({ assignment, question, frame }, submitted, loaded) {
     workerId: frame.worker,
   });
   address.search += `${address.search ? "&" : ""}${added}`;
-  const iframe = element("iframe", { title: question, submitted });
+  const iframe = element("iframe", { title, submitted });
   iframe.sandbox = "allow-scripts allow-forms allow-popups allow-modals";
   // A page on another host keeps its own origin, for its own storage. It is still not ours.
   if (address.origin !== location.origin) iframe.sandbox.add("allow-same-origin");
@@ -21,7 +21,7 @@ export function frameField({ assignment, question, frame }, submitted, loaded) {
     loaded();
   };
   iframe.src = address;
-  return { kind: "frame", value: iframe };
+  return { name: title, kind: "frame", value: iframe };
 }
 
 FIELD_VIEWS.frame = ({ value }) => [value];

@@ -31,7 +31,7 @@ export class Queue {
   #syncTimer;
   #flushTimer;
 
-  // `view` has changed() and prepare(item).
+  // `view` has changed(), prepare(item) and isBegun().
   constructor(view, worker) {
     this.#view = view;
     this.#worker = worker;
@@ -97,13 +97,14 @@ export class Queue {
   }
 
   // Sends what is left and gives the items back, though those in `kept` stay on show. The request outlives the page.
-  leave(kept = []) {
+  // A form that is `begun` stays this worker's, so that a reload finds it again.
+  leave(kept = [], begun = false) {
     if (this.signedOut) return;
     this.#endDelay();
     this.items = kept;
     this.state = "paused";
     const answers = this.outbox.due.map((entry) => entry.answer);
-    post("/work/leave", { worker: this.#worker, tab: this.#tab, answers }, { keepalive: true }).catch(() => {});
+    post("/work/leave", { worker: this.#worker, tab: this.#tab, answers, begun }, { keepalive: true }).catch(() => {});
     this.#view.changed();
   }
 
@@ -196,7 +197,7 @@ export class Queue {
     this.figures = reply;
     const freed = shown && reply.freed[shown.assignment];
     // A form may hold much work, which is still taken if the item stays free.
-    if (shown?.frame && (freed === "Abandoned" || (freed && !holds(shown)))) return this.leave([shown]);
+    if ((shown?.frame || this.#view.isBegun()) && (freed === "Abandoned" || (freed && !holds(shown)))) return this.leave([shown]);
     // The item's time ran out, so nobody is here: stop taking work from those who are.
     if (freed === "Abandoned" && !entry && !this.last) return this.leave();
     this.items = this.items.filter((item) => item.correction || holds(item));

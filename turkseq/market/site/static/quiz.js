@@ -13,42 +13,42 @@ export class Quiz {
   #worker;
   #all;
   #key;
-  #choices;
+  #answers;
 
   constructor(view, worker, { items, description }) {
     this.description = description;
     this.#view = view;
     this.#worker = worker;
     this.#all = items;
-    this.#key = `${worker} ${location.pathname}`;
-    this.#choices = JSON.parse(tabStorage[this.#key] ?? "[]");
-    items.forEach(view.prepare);
+    this.#key = `answers ${worker} ${location.pathname}`;
+    this.#answers = JSON.parse(tabStorage[this.#key] ?? "[]");
+    items.forEach((item, n) => view.prepare(Object.assign(item, { place: `${location.pathname} ${n}` })));
   }
 
   get figures() {
-    return { labels: this.#choices.length, progress: [this.#choices.length, this.#all.length] };
+    return { labels: this.#answers.length, progress: [this.#answers.length, this.#all.length] };
   }
 
   get last() {
-    const count = this.#choices.length;
-    if (!count) return null;
-    const name = this.#all[count - 1].classes[this.#choices.at(-1)];
-    return { said: name ? `You chose “${name}”.` : "You gave no answer." };
+    return this.#answers.at(-1) ?? null;
   }
 
-  answer({ choice }) {
-    this.#choices.push(choice ? this.items[0].classes.indexOf(choice[0]) : null);
+  // "Broken item" answers none of the questions.
+  answer(fields, seconds, said) {
+    const isAnswer = fields === this.items[0].given;
+    this.#answers.push(isAnswer ? { fields, said } : { fields: null, said: "You gave no answer." });
     this.resume();
   }
 
   undo() {
-    this.#choices.pop();
+    const undone = this.#answers.pop();
+    if (undone) this.#all[this.#answers.length].given = undone.fields ?? {};
     this.resume();
   }
 
   resume() {
-    tabStorage[this.#key] = JSON.stringify(this.#choices);
-    this.items = this.#all.slice(this.#choices.length);
+    tabStorage[this.#key] = JSON.stringify(this.#answers);
+    this.items = this.#all.slice(this.#answers.length);
     this.trouble = "";
     this.#view.changed();
   }
@@ -59,7 +59,7 @@ export class Quiz {
 
   // Once the market has the quiz, or has had it before, the same address shows where things stand.
   async handIn() {
-    const response = await post(location.pathname, { worker: this.#worker, choices: this.#choices }).catch(() => null);
+    const response = await post(location.pathname, { worker: this.#worker, answers: this.#answers.map(({ fields }) => fields) }).catch(() => null);
     const reply = await response?.json().catch(() => null);
     if (response?.ok || reply?.code === "QuizClosed") {
       delete tabStorage[this.#key];

@@ -1,4 +1,4 @@
-// The labelling page: joins the item form (form.js) to the queue of items, or to a quiz.
+// The labelling page: joins the item form (../form/) to the queue of items, or to a quiz.
 
 import { askForComment, loadRecord, onRecord, openMessages } from "./dialogs.js";
 import { frameField } from "./frame.js";
@@ -8,13 +8,16 @@ import { $, renderStatus, renderTime } from "./status.js";
 
 const { worker, problemField, quiz, sitting } = $("#task").dataset;
 const inSitting = sitting !== undefined;
-const form = new ItemForm($("#task"), (fields, name) => answer(fields, `You chose “${name}”.`));
+const form = new ItemForm($("#task"), (fields, words) => {
+  form.item.given = fields; // for an undo
+  answer(fields, `You chose “${words}”.`);
+});
 const problem = (name) => () => answer({ [problemField]: [name] }, `You chose “${name}”.`);
 const buttons = {
   cannotTell: form.answerAction("Cannot tell", ["C"], problem("cannot tell")),
   broken: form.answerAction("Broken item", ["B"], problem("broken item")),
   skip: form.answerAction("Skip", ["S"], () => answer(null, "Skipped.")),
-  keep: form.action("Keep my answer", ["Escape"], () => queue.keepEarlierAnswer()),
+  keep: form.action("Keep my answer", ["Escape"], keepEarlierAnswer),
   comment: form.action("Comment", ["M"], commentOnShown),
   reload: form.action("Reload the form", [], () => ($("#item iframe").src += "")),
   undo: form.action("Undo", ["Z", "Backspace", "Control+Z"], () => queue.undo()),
@@ -24,7 +27,7 @@ buttons.undo.id = "undo";
 $("footer").append(buttons.undo);
 $("#actions").append(element("span", { id: "time", role: "timer" }), element("span", { id: "reward" }));
 
-const view = { changed: render, prepare };
+const view = { changed: render, prepare, isBegun: () => form.isBegun };
 const queue = quiz ? new Quiz(view, worker, JSON.parse(quiz)) : new Queue(view, worker);
 const tallQuestions = new Set();
 let shownAt = 0;
@@ -33,10 +36,10 @@ let unsentBefore = 0;
 
 function prepare(item) {
   item.seconds = 0;
+  item.key = `${worker} ${item.assignment ?? item.place}`;
   if (item.frame) {
     // A frame that loads again may have posted its own form.
     item.fields = [frameField(item, answer, () => (queue.state === "paused" ? queue.resume() : queue.sync()))];
-    item.classes = [];
   }
   form.preload(item);
 }
@@ -66,7 +69,7 @@ function show(item) {
   form.show(item, item?.given);
   if (!item) return;
   const framed = Boolean(item.frame); // a job's form has its own buttons and comment box
-  document.title = item.question;
+  document.title = item.title;
   $("#task").classList.toggle("framed", framed);
   $("#task").classList.toggle("brief", !framed && isBrief(item));
   $("#reward").textContent = item.reward && !item.correction ? `${item.reward} each` : "";
@@ -79,10 +82,16 @@ function show(item) {
 }
 
 // Once a job has needed the taller page it keeps it, so that the buttons stay where they are.
-function isBrief({ question, fields, classes, instructions }) {
-  const length = fields.reduce((sum, field) => sum + (field.kind === "image" ? Infinity : field.value.length + 80), 0);
-  if (length + instructions.length + 30 * classes.length > 600) tallQuestions.add(question);
-  return !tallQuestions.has(question);
+function isBrief({ title, fields, questions, instructions }) {
+  const length = fields.reduce((sum, field) => sum + (/image|video|html/.test(field.kind) ? Infinity : field.value.length + 80), 0);
+  const options = questions.flatMap((question) => question.options).reduce((sum, { description }) => sum + 30 + description.length, 0);
+  if (length + instructions.length + options > 600) tallQuestions.add(title);
+  return !tallQuestions.has(title);
+}
+
+function keepEarlierAnswer() {
+  form.dropDraft();
+  queue.keepEarlierAnswer();
 }
 
 function commentOnShown() {
@@ -123,7 +132,7 @@ onRecord(
 addEventListener("close", () => document.querySelector("dialog[open]") ?? ($("#item iframe") ?? $("#item")).focus(), true);
 
 setInterval(() => renderTime(queue), 1000);
-addEventListener("pagehide", () => queue.leave());
+addEventListener("pagehide", () => queue.leave([], form.isBegun));
 addEventListener("pageshow", () => queue.resume());
 for (const change of ["online", "offline"]) addEventListener(change, () => queue.flush());
 addEventListener("beforeunload", (event) => queue.trouble && queue.outbox.unsent.length && event.preventDefault());

@@ -1,0 +1,3 @@
+// One class out of several.
+
+KINDS.choice = Options;
