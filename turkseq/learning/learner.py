@@ -41,7 +41,7 @@ class TextLearner:
         predictions: Predictions = [{} for _ in self._questions]
         for place, estimate in people.estimates.items():
             if len(tasks := np.flatnonzero(people.spoken_for[:, place])):
-                targets = estimate.posterior[:, : self._questions[place].prediction_width]
+                targets = self._questions[place].predicted_by(estimate.posterior)
                 predictions[place][LEARNER] = self._rows(tasks, targets)
         return predictions
 

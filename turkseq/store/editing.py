@@ -19,12 +19,17 @@ from turkseq.store.hits import outdate
 from turkseq.store.jobs import Job, activate, job_by_id, reconsider, set_limits
 from turkseq.store.labels import loaded, stored
 from turkseq.store.members import recount_votes
-from turkseq.store.predictions import erase_model, erase_predictions, move_predictions, write_predictions
+from turkseq.store.predictions import (
+    erase_model,
+    erase_predictions,
+    move_predictions,
+    questions_that_keep_predictions,
+    write_predictions,
+)
 from turkseq.store.spot_checks import move_spot_checks
 from turkseq.store.states import OPEN, REMOVED, Stop
 from turkseq.store.store import Store, as_json
 from turkseq.store.tasks import item_digest, state_given
-from turkseq.store.training import forget_training
 from turkseq.store.versions import append_version, terms_of
 
 
@@ -71,6 +76,14 @@ class Edit:
         """Those that read differently now. None for all."""
         return None if self.changes_wording else self.items.corrected.keys()
 
+    @property
+    def outdated_answers(self) -> dict[str, Collection[int] | None]:
+        """By language model, the tasks whose answers go, to be asked for again. None stands for all."""
+        old, kept = self.job.spec.llm, questions_that_keep_predictions(self.moves).values()
+        same_form = all(place in kept for place, each in enumerate(self.spec.questions) if each.has_result)
+        tasks = (self.reworded_tasks if self.ask_again else ()) if same_form else None
+        return {model.name: tasks for model in old} | dict.fromkeys(replaced_models(old, self.spec.llm))
+
 
 def apply_edit(store: Store, edit: Edit, now: float) -> None:
     """Call it inside a transaction."""
@@ -94,18 +107,13 @@ def apply_edit(store: Store, edit: Edit, now: float) -> None:
 
 def _erase_outdated_predictions(store: Store, job: Job, edit: Edit) -> None:
     """A language model is asked again wherever its answer is missing. The learner is trained anew."""
-    gone = replaced_models(job.spec.llm, edit.spec.llm)
-    asked_again = [model.name for model in job.spec.llm] if edit.ask_again else []
-    if edit.reworded_tasks is None:
-        gone += asked_again
-    else:
-        for name in asked_again:
-            erase_predictions(store, job, edit.reworded_tasks, name)
+    for name, tasks in edit.outdated_answers.items():
+        if tasks is None:
+            erase_model(store, job, name)
+        else:
+            erase_predictions(store, job, tasks, name)
     if job.spec.learn and (edit.ask_again or not edit.spec.learn):
-        gone.append(LEARNER)
-        forget_training(store, job.id)
-    for name in gone:
-        erase_model(store, job, name)
+        erase_model(store, job, LEARNER)
 
 
 def _options(spec: JobSpec) -> list[tuple[str, ...]]:

@@ -58,7 +58,7 @@ def models_overview(store: Store, job: Job) -> ModelsOverview | None:
     if not (names := sorted({*items, *accounts, *[LEARNER] * job.spec.learn})):
         return None
     troubles = {model.name: accounts[model.name].trouble for model in job.spec.llm}
-    if training := last_training(store, job.id):
+    if job.spec.learn and (training := last_training(store, job.id)):
         troubles[LEARNER] = training.trouble
     questions, checks = job.spec.questions, spot_checks(store, job.id)
     records = []

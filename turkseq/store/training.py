@@ -31,10 +31,6 @@ def note_training(store: Store, job: int, training: Training) -> None:
         store.execute("REPLACE INTO trainings VALUES (?, ?, ?, ?)", [job, *training])
 
 
-def forget_training(store: Store, job: int) -> None:
-    store.execute("DELETE FROM trainings WHERE job = ?", [job])
-
-
 def item_columns(store: Store, job: Job, names: list[str]) -> dict[str, list[str]]:
     """A cell for each task, which is empty where it has none."""
     columns: dict[str, list[str]] = {name: [] for name in names}
