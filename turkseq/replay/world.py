@@ -8,6 +8,7 @@ from typing import Self
 
 from turkseq.base.clock import DAY, VirtualClock
 from turkseq.base.errors import TurkseqError
+from turkseq.base.predictors import Predictions
 from turkseq.base.settings import Settings
 from turkseq.daemon.context import Context
 from turkseq.daemon.cycle import Daemon
@@ -92,12 +93,14 @@ class World:
         habits: Sequence[Habit] | None = None,
         items: Sequence[Item] | None = None,
         answers: Sequence[Labels] | None = None,
+        predictions: Predictions | None = None,
     ) -> Job:
         """Load a job, and a crowd that answers it from `record`.
 
         A label there is a place among `answers`, or without them the one question's own. -1 is "cannot tell".
         """
-        job = add_job(self.store, spec, items or numbered_items(record.n_tasks), self.clock())
+        items = items or numbered_items(record.n_tasks)
+        job = add_job(self.store, spec, items, self.clock(), predictions=predictions)
         tasks = {task_at(self.store, job.id, task).digest: task for task in range(job.n_tasks)}
 
         def task_of(text: str) -> int | None:
