@@ -6,6 +6,7 @@ import numpy as np
 
 from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes, fit
+from turkseq.replay.collected.choice import reference_classes
 from turkseq.replay.direct import replay_directly
 from turkseq.replay.recorded import load
 
@@ -18,7 +19,8 @@ FIRST_SEED = 1000  # the defaults were chosen on lower seeds
 @cache
 def recorded(corpus, name):
     record = load(corpus / name / "labels.csv")
-    return record.votes, record.truth(corpus / name / "truth.csv")
+    truth = record.answers(corpus / name / "truth.csv", "truth")
+    return record.votes, reference_classes(record, truth, record.classes)
 
 
 def seeds(count):

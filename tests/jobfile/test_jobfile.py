@@ -100,7 +100,7 @@ def test_a_bad_key_is_named(keys, message):
         ("id,blank\na,\n", {}, "looks like something to label"),
         ("id,text\na,#REF!\n", {}, "row 2: 'text' is #REF!"),
         ("id,text\n1.29403E+18,one\n", {}, "has changed the ids"),
-        ("id,clip\na,a.mp4\n", {}, "'clip' holds video"),
+        ("id,clip\na,a.pdf\n", {}, "'clip' holds PDF files"),
         ("This is the first review of all\nAnother\n", {}, "looks like an item"),
         ("id,text\na,one\n", {"show": '["body"]'}, "no column 'body'"),
         ("text,prediction\none,yse\n", {}, "row 2: 'yse' is not a class; did you mean 'yes'"),

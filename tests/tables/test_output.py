@@ -9,22 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turkseq.base.errors import InputError
-from turkseq.tables.output import replacing, write_results, write_table
+from turkseq.tables.output import replacing, write_table
 from turkseq.tables.table import read_table
 
 FORMULAS = ["=1+1", "+1+1", "-2+3", "@SUM(A1)", "=A1", "-cmd|' /C calc'!A0", '=HYPERLINK("http://x")', "'=1"]
 PLAIN = ["-1", "+1", "-0.5", "-1e+5", "-", "++", "-dQw4_9", "@name", "007", "it's", "'tis", 'a,"b";\nc']
 
 
-def test_results_start_with_the_fixed_columns():
-    probabilities = np.array([[0.25, 0.75], [np.nan, np.nan]])
-    write_results(
-        Path("r.csv"), ["a", "b"], ["-1", "+1"], probabilities, np.array([3, 0]), extra={"x": [1, None]}
-    )
-    assert (
-        Path("r.csv").read_text()
-        == "task,label,confidence,n_labels,p_-1,p_+1,x\na,+1,0.75,3,0.25,0.75,1\nb,,,0,,,\n"
-    )
+def test_what_is_missing_is_an_empty_cell():
+    write_table(Path("r.csv"), {"task": ["a", "b"], "p": np.array([0.25, np.nan]), "x": [1, None]})
+    assert Path("r.csv").read_text() == "task,p,x\na,0.25,1\nb,,\n"
 
 
 def test_only_cells_that_a_spreadsheet_would_run_are_guarded():

@@ -8,10 +8,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from turkseq.api.tags import TagResults, aggregate_tags
 from turkseq.base.errors import InputError, TurkseqError
 from turkseq.base.strategy import Strategy
 from turkseq.operations.aggregation import Replay, aggregate, replay
-from turkseq.operations.tag_aggregation import TagResults, aggregate_tags
+from turkseq.replay.collected import RatingScore, TagScore
 from turkseq.replay.scoring import Score
 from turkseq.results.labels import Results
 
@@ -22,11 +23,13 @@ __all__ = [
     "Home",
     "InputError",
     "Job",
+    "RatingScore",
     "Replay",
     "Results",
     "Score",
     "Strategy",
     "TagResults",
+    "TagScore",
     "TurkseqError",
     "aggregate",
     "aggregate_tags",

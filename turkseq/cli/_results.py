@@ -7,17 +7,37 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from turkseq.base.text import count
 from turkseq.cli._output import print_json, printable
 
 if TYPE_CHECKING:
-    from turkseq.operations.tag_aggregation import TagResults
     from turkseq.results.labels import Results
 
 FILE = click.Path(path_type=Path)
 
+_SCORES = {
+    "choice": "Accuracy {accuracy:.3f} on {tasks:,} reference answers "
+    "(balanced {balanced_accuracy:.3f}, calibration error {calibration_error:.3f}).",
+    "rating": "Pearson's r {pearson:.3f} on {tasks:,} reference answers "
+    "(RMSE {rmse:.3g}; {coverage:.0%} of them lie from low to high).",
+    "tags": "Micro F1 {micro_f1:.3f} on {tasks:,} reference answers.",
+}
+
 gold_option = click.option("--gold", type=FILE, help="Known answers as task,label. They teach the model.")
 truth_option = click.option("--truth", type=FILE, help="Reference answers as task,label, for scoring only.")
+kind_option = click.option(
+    "--kind",
+    type=click.Choice(list(_SCORES)),
+    default="choice",
+    show_default=True,
+    help="Whether an answer is one class, a number on a scale, or any number of tags.",
+)
+predictions_option = click.option(
+    "--predictions",
+    type=FILE,
+    multiple=True,
+    help="Models' answers as task,model,label, with an optional confidence. People's votes grade them.",
+)
+items_option = click.option("--items", type=FILE, help="The items as task,text, to learn from their text.")
 
 
 def votes_argument(command: Callable[..., None]) -> Callable[..., None]:
@@ -46,37 +66,12 @@ def votes_argument(command: Callable[..., None]) -> Callable[..., None]:
 def report(
     results: "Results", output: Path | None, lines: list[str], facts: dict[str, Any], as_json: bool
 ) -> None:
-    facts = {"classes": results.classes, **facts}
+    """Goes to standard error when the results themselves are on standard output."""
+    question = results.parts[0].question
+    facts = {"kind": question.kind, "tags" if question.takes_several else "classes": results.classes, **facts}
     if score := results.score:
         facts |= asdict(score) | {"scored": score.tasks}
-        lines.append(
-            f"Accuracy {score.accuracy:.3f} on {score.tasks:,} reference answers "
-            f"(balanced {score.balanced_accuracy:.3f}, calibration error {score.calibration_error:.3f})."
-        )
-    _print(results, output, lines, facts, as_json)
-
-
-def report_tags(results: "TagResults", output: Path, model: str, as_json: bool) -> None:
-    votes, workers = int(results.n_labels.sum()), results.n_workers
-    facts: dict[str, Any] = {"tags": results.tags, "model": model, "votes": votes, "workers": workers}
-    lines = [
-        f"Judged {count(len(results.tags), 'tag')} for {count(len(results.tasks), 'task')} "
-        f"from {count(votes, 'answer')} by {count(workers, 'worker')}."
-    ]
-    if results.micro_f1 is not None:
-        facts["micro_f1"] = results.micro_f1
-        lines.append(f"Micro F1 {results.micro_f1:.3f} on the reference answers.")
-    _print(results, output, lines, facts, as_json)
-
-
-def _print(
-    results: "Results | TagResults",
-    output: Path | None,
-    lines: list[str],
-    facts: dict[str, Any],
-    as_json: bool,
-) -> None:
-    """Goes to standard error when the results themselves are on standard output."""
+        lines.append(_SCORES[question.kind].format(**asdict(score)))
     for note in (*results.columns_used, *results.notes):
         click.echo(printable(note), err=True)
     piped = str(output) == "-"

@@ -63,7 +63,12 @@ def command(
 
 def _show_edit(addition: "Addition", *, err: bool) -> None:
     print_line(f"This edits the job {addition.job}:", err=err)
-    for line in (*(line for change in addition.changes for line in _lines_of(change)), *addition.effects):
+    changes = (line for change in addition.changes for line in _lines_of(change))
+    for line in (
+        *changes,
+        *addition.effects,
+        *(line for model in addition.models for line in model.sentences),
+    ):
         print_line(f"  {line}", err=err)
 
 
@@ -130,6 +135,12 @@ def _show(addition: "Addition", *, edited: bool) -> None:
     if addition.hidden:
         print_line(f"Hidden from them: {', '.join(addition.hidden)}")
     _show_item(addition)
+    if addition.models and not addition.loaded:
+        print_line("The first item, as a language model will get it:")
+        for line in addition.models[0].prompt.splitlines():
+            print_line(f"  {line}")
+    for model in () if edited else addition.models:
+        print_line(" ".join(model.sentences))
     _show_budget(addition)
     if addition.state != "active":
         print_line(f"The job is {addition.state}; `turkseq resume {quoted}` lets it buy labels.")
@@ -140,11 +151,14 @@ def _show(addition: "Addition", *, edited: bool) -> None:
 def _show_budget(addition: "Addition") -> None:
     added, paid = addition.items_added, addition.label_cost != format_cents(0)
     if (covered := addition.labels_covered) is None:
-        print_line("The work is unpaid and has no max_labels, so it ends when the labels are settled.")
+        print_line(
+            "People are unpaid and there is no max_labels, so the job ends when the labels are settled."
+        )
         return
     price = f" at {addition.label_cost} {addition.currency} with fees" if paid else ""
     each = f": {covered / added:.1f} for each new item" if added else ""
     print_line(f"The budget covers {count(covered, 'label' if added else 'more label')}{price}{each}.")
-    if covered < added - max(addition.known_answers, addition.predictions, addition.history_votes):
+    given = max(addition.known_answers, addition.predictions, addition.history_votes)
+    if covered < added - given and not (addition.models or addition.learns):
         raising = f"turkseq budget {shlex.quote(addition.job)} AMOUNT"
         print_line(f"That leaves items with no label. Raise it with `{raising}`.")

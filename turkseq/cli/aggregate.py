@@ -6,7 +6,16 @@ import click
 from turkseq.base.strategy import MODELS
 from turkseq.base.text import count
 from turkseq.cli._output import json_option
-from turkseq.cli._results import FILE, gold_option, report, report_tags, truth_option, votes_argument
+from turkseq.cli._results import (
+    FILE,
+    gold_option,
+    items_option,
+    kind_option,
+    predictions_option,
+    report,
+    truth_option,
+    votes_argument,
+)
 
 
 @click.command("aggregate")
@@ -18,22 +27,19 @@ from turkseq.cli._results import FILE, gold_option, report, report_tags, truth_o
     default="-",
     help="A .csv, .tsv, .jsonl, .xlsx or .parquet file. CSV on standard output if not given.",
 )
-@click.option(
-    "--kind",
-    type=click.Choice(["choice", "tags"]),
-    default="choice",
-    show_default=True,
-    help="Whether an answer is one class, or any number of tags.",
-)
+@kind_option
 @click.option("--model", type=click.Choice(MODELS), default="default", show_default=True)
+@predictions_option
+@items_option
 @gold_option
 @truth_option
 @json_option
 def command(
     files: tuple[Path, ...],
     output: Path,
-    kind: str,
     model: str,
+    predictions: tuple[Path, ...],
+    items: Path | None,
     gold: Path | None,
     truth: Path | None,
     as_json: bool,
@@ -47,23 +53,23 @@ def command(
     Example:
       turkseq aggregate votes.csv -o results.csv --gold checked.csv
       turkseq aggregate ann.csv bob.csv --task image_id --label verdict
+      turkseq aggregate stars.csv --kind rating --predictions models.csv
     """
+    import numpy as np
+
     from turkseq.operations.aggregation import aggregate
-    from turkseq.operations.tag_aggregation import aggregate_tags
     from turkseq.tables.output import check_output
     from turkseq.tables.votes import vote_files
 
-    inputs = *vote_files(files), gold, truth
+    inputs = *vote_files(files), *predictions, items, gold, truth
     check_output(output, inputs)
-    if kind == "tags":
-        tagged = aggregate_tags(files, model=model, gold=gold, truth=truth, **reading)
-        tagged.write(output, inputs=inputs)
-        report_tags(tagged, output, model, as_json)
-        return
-    results = aggregate(files, model=model, gold=gold, truth=truth, **reading)
+    results = aggregate(
+        files, model=model, predictions=predictions, items=items, gold=gold, truth=truth, **reading
+    )
     results.write(output, inputs=inputs)
     votes, workers = int(results.n_labels.sum()), len(results.worker_accuracy)
-    confidence = float(results.probabilities.max(axis=1).mean())
+    (part,) = results.parts
+    confidence = float(np.nanmean(part.question.confidence(part.posterior)))
     line = (
         f"Labelled {count(len(results.tasks), 'task')} from {count(votes, 'vote')} "
         f"by {count(workers, 'worker')}; mean confidence {confidence:.3f}."

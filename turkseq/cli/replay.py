@@ -7,7 +7,16 @@ from turkseq.base.errors import TurkseqError
 from turkseq.base.strategy import MODELS, POLICIES, Strategy
 from turkseq.base.text import count
 from turkseq.cli._output import json_option, progress_bar
-from turkseq.cli._results import FILE, gold_option, report, truth_option, votes_argument
+from turkseq.cli._results import (
+    FILE,
+    gold_option,
+    items_option,
+    kind_option,
+    predictions_option,
+    report,
+    truth_option,
+    votes_argument,
+)
 
 if TYPE_CHECKING:
     from turkseq.operations.aggregation import Mode, Replay
@@ -17,9 +26,14 @@ if TYPE_CHECKING:
 @votes_argument
 @click.option("-o", "--output", type=FILE, help="Write the results here.")
 @click.option("--bought", type=FILE, help="Write the votes that were paid for here, in order of purchase.")
-@click.option("--budget-per-task", type=float, metavar="X", help="A cap on the mean number of labels.")
+@click.option(
+    "--budget-per-task", type=float, metavar="X", help="A cap on people's labels a task; may be under 1."
+)
 @click.option("--blind", is_flag=True, help="Choose tasks only, and take whichever worker comes.")
 @click.option("--via-daemon", is_flag=True, help="Run the real daemon and market, with the recorded workers.")
+@kind_option
+@predictions_option
+@items_option
 @truth_option
 @gold_option
 @click.option("--policy", type=click.Choice(POLICIES), default="default", show_default=True)
@@ -35,6 +49,8 @@ def command(
     budget_per_task: float | None,
     blind: bool,
     via_daemon: bool,
+    predictions: tuple[Path, ...],
+    items: Path | None,
     truth: Path | None,
     gold: Path | None,
     as_json: bool,
@@ -57,9 +73,9 @@ def command(
         raise click.UsageError("--blind and --via-daemon are different modes; choose one")
     if output and bought and output.resolve() == bought.resolve():
         raise click.UsageError("--output and --bought name the same file")
-    reading = {key: choices.pop(key) for key in ("task", "worker", "label", "encoding")}
+    reading = {key: choices.pop(key) for key in ("kind", "task", "worker", "label", "encoding")}
     strategy = Strategy(**{key: value for key, value in choices.items() if value is not None})
-    inputs = *vote_files(files), gold, truth
+    inputs = *vote_files(files), *predictions, items, gold, truth
     for path in filter(None, (output, bought)):
         check_output(path, inputs)
     mode: Mode = "daemon" if via_daemon else "blind" if blind else "steered"
@@ -69,6 +85,8 @@ def command(
             budget_per_task=budget_per_task,
             mode=mode,
             strategy=strategy,
+            predictions=predictions,
+            items=items,
             gold=gold,
             truth=truth,
             on_progress=advance,

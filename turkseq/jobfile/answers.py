@@ -54,7 +54,7 @@ def answers_in(table: Table, columns: Columns, questions: Sequence[Question]) ->
         if column:
             labels[:, place] = labels_in(table, column, question)
             if column.endswith("label") and (sure := table.find(f"{column[: -len('label')]}confidence")):
-                labels[table.filled(sure) & ~table.filled(column), place] = _no_option(question)
+                labels[table.filled(sure) & ~table.filled(column), place] = no_option(question)
     return _without_ruled_out(labels, questions)
 
 
@@ -64,8 +64,8 @@ def votes_in_columns(table: Table, columns: Columns, questions: Sequence[Questio
     for place, (column, question) in enumerate(zip(columns, questions, strict=True)):
         if column:
             own = labels_in(table, column, question, joiner)
-            if _no_option(question) not in own:
-                own[own == NO_LABEL] = _no_option(question)
+            if no_option(question) not in own:
+                own[own == NO_LABEL] = no_option(question)
             for field in question.field_names[1:]:
                 if beside := table.find(column + field.removeprefix(question.name), field):
                     own = _with_field(own, table, beside, question, field)
@@ -79,7 +79,7 @@ def labels_in(table: Table, column: str, question: Question, joiner: str = "|") 
     labels = []
     for code, values in enumerate(cells):
         try:
-            labels.append(label_from(values, question) if values else _no_option(question))
+            labels.append(label_from(values, question) if values else no_option(question))
         except Unreadable as fault:
             raise InputError(f"{table.where(int((codes == code).argmax()))}: {fault}") from None
     return np.where(table.filled(column), np.array(labels, np.int64)[codes], NO_LABEL)
@@ -104,7 +104,7 @@ def _as_sent(value: str, question: Question) -> str:
     return value
 
 
-def _no_option(question: Question) -> int:
+def no_option(question: Question) -> int:
     """The label that chooses nothing, as "no tags" does, or NO_LABEL if that is no answer."""
     return NO_LABEL if question.none_value is None else question.label_of([])
 

@@ -35,7 +35,7 @@ def _message(number: int, message: Any) -> Message:
     role, content = (next((fields[key] for key in keys if key in fields), None) for keys in (_ROLE, _CONTENT))
     if isinstance(content, list):
         parts = [part.get("text") if isinstance(part, dict) else part for part in content]
-        content = "\n\n".join(parts) if all(isinstance(part, str) for part in parts) else None
+        content = "\n\n".join(map(str, parts)) if all(isinstance(part, str) for part in parts) else None
     if not (isinstance(role, str) and isinstance(content, str)):
         raise InputError(f"message {number} needs a role and a content that are text, as in {_SHAPE}")
     return Message(role, content)

@@ -20,6 +20,7 @@ from turkseq.jobfile.prolific import ProlificKeys
 from turkseq.jobfile.spec import LABEL_CAP, FieldKind, Requirements
 from turkseq.jobfile.typed import converted, match, respelt
 from turkseq.questions import AnyQuestion
+from turkseq.questions.form import unsuited
 
 _NEEDS = {"gold_share": "gold", "quiz_pass_mark": "quiz", "embedding_column": "learn"}
 _NEEDS |= dict.fromkeys(("history_task", "history_worker", "history_label"), "history")
@@ -57,6 +58,7 @@ class JobKeys(Strategy, frozen=True, kw_only=True):
     probability_columns: list[str] | None = None
     learn: bool | None = None
     embedding_column: str | None = None
+    predictions: str | list[str] | None = None
     known: str | None = None
     history: str | list[str] | None = None
     history_task: str | list[str] | None = None
@@ -161,6 +163,8 @@ def _check(keys: JobKeys) -> None:
         raise InputError("add the key 'reward'")
     if keys.prolific and (keys.quiz or keys.requirements != Requirements()):
         raise InputError("[prolific] cannot go with a quiz or [requirements]; use gold and prolific.filters")
+    if problem := unsuited(keys, keys.questions):
+        raise InputError(problem)
     check_name(keys.name)
     match("currency", keys.currency, "[A-Za-z]{3}", 'a code such as "USD"')
     needs = keys.requirements

@@ -16,6 +16,7 @@ from turkseq.base.text import MEGABYTE, count, name_key, read_text, some
 from turkseq.jobfile import columns
 from turkseq.jobfile.answers import answer_columns, answers_in
 from turkseq.jobfile.history import read_history
+from turkseq.jobfile.imported import add_imported
 from turkseq.jobfile.items import content_id, content_ids, folder_table, read_fields, without_repeats
 from turkseq.jobfile.keys import JobKeys, checked_keys, parse_deadline, read_keys
 from turkseq.jobfile.llm import checked_models
@@ -27,15 +28,15 @@ from turkseq.jobfile.spec import FieldKind, Item, JobSpec, QuizItem
 from turkseq.jobfile.template import Template
 from turkseq.questions import NO_LABEL, Labels
 from turkseq.questions.form import in_words
-from turkseq.tables.formats import columns_of
-from turkseq.tables.frames import frame_table, is_frame
+from turkseq.tables.frames import table_in
 from turkseq.tables.known import by_task
 from turkseq.tables.layout import LABEL, TASK, TRUTH, Named
-from turkseq.tables.table import Table, from_columns, read_table
+from turkseq.tables.predictions import PredictionTable, read_predictions
+from turkseq.tables.table import Table, read_table
 from turkseq.tables.votes import VoteTable, vote_files
 
 MOST_QUIZ_ITEMS = 50
-_TABLE_KEYS = ("items", "known", "history", "gold", "quiz")
+_TABLE_KEYS = ("items", "known", "history", "predictions", "gold", "quiz")
 _NO_FILE = Path("the job")  # for messages; the files that it names are then in the working directory
 
 
@@ -63,18 +64,10 @@ def read_job(path: Path) -> JobFile:
 
 def job_from(values: Mapping[str, Any]) -> JobFile:
     """From a job file's keys. Where one names a table's file, it may hold a DataFrame or a list of dicts."""
-    tables = {key: table for key in _TABLE_KEYS if (table := _table_in(key, values.get(key))) is not None}
+    given = {key: table_in(f"the table of {key}", values.get(key)) for key in _TABLE_KEYS}
+    tables = {key: table for key, table in given.items() if table is not None}
     keys = checked_keys(_NO_FILE, {**values, **{key: table.name for key, table in tables.items()}})
     return _read(_NO_FILE, keys, [], tables)
-
-
-def _table_in(key: str, value: Any) -> Table | None:
-    name = f"the table of {key}"
-    if is_frame(value):
-        return frame_table(name, value)
-    if isinstance(value, list) and value and all(isinstance(row, Mapping) for row in value):
-        return from_columns(name, columns_of(iter(value)))
-    return None
 
 
 def _read(path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Table]) -> JobFile:
@@ -95,6 +88,7 @@ def _read(path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Tabl
     items = without_repeats(table, list(map(Item, ids, fields)))
     predictions = for_items(predictions, ids, [item.id for item in items])
     notes += table.notes
+    add_imported(predictions, files.predictions(), [item.id for item in items], keys.questions, notes)
 
     if id_column is None and (likely := [name for name in hidden if name_key(name).endswith("id")]):
         notes.append(f'ids are hashes of the items; to use your own, add id_column = "{likely[0]}"')
@@ -195,6 +189,18 @@ class _Files:
         paths = vote_files(self.path("history", written) for written in self.keys.listed("history"))
         self.paths.update(path.resolve() for path in paths)
         return paths
+
+    def predictions(self) -> list[PredictionTable]:
+        keys, paths = self.keys, (self.path("predictions", each) for each in self.keys.listed("predictions"))
+        named = Named(task=keys.listed("id_column"), encoding=keys.encoding)
+        sources = [self.tables["predictions"]] if "predictions" in self.tables else paths
+        tables = [read_predictions(source, named) for source in sources]
+        for each in tables:
+            if taken := {model.name for model in keys.llm}.intersection(each.model[1]):
+                raise InputError(
+                    f"{each.table.name}: {some(taken)} is also the name of an [[llm]]; rename one"
+                )
+        return tables
 
     def fields(
         self, table: Table, shown: Mapping[str, FieldKind], kept: Sequence[str] = ()

@@ -10,11 +10,12 @@ from pygments.lexers import get_all_lexers  # type: ignore[import-untyped]
 from turkseq.base.errors import InputError
 from turkseq.base.text import name_key, some, suggestion
 from turkseq.jobfile.chat import is_chat
-from turkseq.jobfile.columns import CONTENT, sample
+from turkseq.jobfile.columns import CONTENT
 from turkseq.jobfile.keys import JobKeys
 from turkseq.jobfile.media import SUFFIXES, is_url, kind_by_name, unshowable
 from turkseq.jobfile.spec import FieldKind
 from turkseq.jobfile.template import Template
+from turkseq.tables.items import sample
 from turkseq.tables.table import Table
 from turkseq.tables.tools.label_studio import task_data
 

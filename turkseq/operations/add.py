@@ -11,10 +11,13 @@ from turkseq.jobfile.chat import messages_in
 from turkseq.jobfile.markup import plain_text
 from turkseq.jobfile.reading import JobFile
 from turkseq.jobfile.spec import FieldKind
+from turkseq.learning.items import check as check_learning
+from turkseq.learning.items import text_columns
 from turkseq.mturk.fees import fees_of
 from turkseq.operations.add_checks import check_edit, check_for_marketplace, check_size
 from turkseq.operations.cycling import follow_up
 from turkseq.operations.edit_effects import effects_of
+from turkseq.operations.model_previews import ModelPreview, preview_models
 from turkseq.results.costs import allowance
 from turkseq.store.differences import count_predicted
 from turkseq.store.editing import Edit
@@ -63,6 +66,8 @@ class Addition:
     state: str
     label_cost: str
     labels_covered: int | None
+    models: list[ModelPreview]
+    learns: bool
 
 
 @dataclass(frozen=True)
@@ -91,9 +96,9 @@ def propose(settings: Settings, given: JobFile, *, ask_again: bool = False) -> P
         except InputError as error:
             raise InputError(f"{given.name}: {error}") from error
         effects = effects_of(store, edit) if edit and edit.changes_anything else []
-    return Proposal(
-        _addition(settings, given, edit, effects, edit.edited_job if edit else unspent), given, edit
-    )
+        models = preview_models(store, given, edit)
+    job = edit.edited_job if edit else unspent
+    return Proposal(_addition(settings, given, edit, effects, models, job), given, edit)
 
 
 def carry_out(settings: Settings, proposal: Proposal) -> Addition:
@@ -106,12 +111,19 @@ def carry_out(settings: Settings, proposal: Proposal) -> Addition:
         note_sources(store, job.name, given.sources)
         notes = follow_up(settings, store, job) if proposal.needs_consent else []
         job = job_by_id(store, job.id)
-    addition = _addition(settings, given, proposal.edit, proposal.addition.effects, job)
-    return replace(addition, loaded=True, notes=addition.notes + notes)
+    addition, (_, covered) = proposal.addition, allowance(job, fees_of(settings))
+    return replace(
+        addition, loaded=True, notes=addition.notes + notes, state=job.state, labels_covered=covered
+    )
 
 
 def _addition(
-    settings: Settings, given: JobFile, edit: Edit | None, effects: list[str], job: Job
+    settings: Settings,
+    given: JobFile,
+    edit: Edit | None,
+    effects: list[str],
+    models: list[ModelPreview],
+    job: Job,
 ) -> Addition:
     spec, fresh = given.spec, edit.items.fresh if edit else given.items
     own = [item for item in fresh if not item.gold]
@@ -131,17 +143,19 @@ def _addition(
         hidden=given.hidden,
         first_item=_first_item(given),
         currency=spec.currency,
-        notes=_notes(given, edit),
+        notes=_notes(given, edit, len(own), covered),
         changes=edit.changes if edit else [],
         effects=effects,
         loaded=False,
         state=job.state,
         label_cost=f"{price / 100:.{2 if price == round(price) else 3}f}",
         labels_covered=covered,
+        models=models,
+        learns=spec.learn,
     )
 
 
-def _notes(given: JobFile, edit: Edit | None) -> list[str]:
+def _notes(given: JobFile, edit: Edit | None, added: int, covered: int | None) -> list[str]:
     notes, name = list(given.notes), given.spec.name
     if edit and edit.items.absent:
         absent = count(edit.items.absent, "item")
@@ -150,6 +164,12 @@ def _notes(given: JobFile, edit: Edit | None) -> list[str]:
         )
     if edit and (removed := edit.items.removed):
         notes.append(f"left out {count(len(removed), 'item')} that you have removed: {some(removed)}")
+    if given.spec.learn:
+        notes += check_learning(given.spec, given.items)
+    elif covered is not None and covered < added and text_columns(given.spec) and not given.spec.llm:
+        notes.append(
+            "the budget is under one label an item: add learn = true, and the items' text will label the rest"
+        )
     if given.spec.prolific and not (edit and edit.job.spec.prolific):
         notes.append(f"nobody is recruited until you confirm it with `turkseq prolific publish {name}`")
     return notes

@@ -1,20 +1,19 @@
 """A recorded crowd, from a file or from Python values, with its names kept exactly as given."""
 
-import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
 from turkseq.base.errors import InputError
-from turkseq.base.text import count, some
-from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
-from turkseq.tables.classes import class_index
+from turkseq.base.text import count
+from turkseq.inference.votes import FloatArray, Votes
 from turkseq.tables.formats import as_text
-from turkseq.tables.frames import DataFrame, frame_table, is_frame, is_series, values_behind
+from turkseq.tables.frames import DataFrame, frame_table, is_frame, is_series, table_in, values_behind
 from turkseq.tables.known import read_known
 from turkseq.tables.layout import UNNAMED, Named
 from turkseq.tables.table import Table
@@ -24,7 +23,14 @@ from turkseq.tables.votes import VoteColumns, read_layouts, vote_files, votes_in
 File = str | PathLike[str]
 VoteSource = File | Sequence[File] | Iterable[Sequence[Hashable]] | DataFrame  # or (task, worker, label)s
 AnswerSource = File | Mapping[Any, Any] | DataFrame  # or a Series: a label by task
-Predictions = Mapping[Any, Mapping[Any, float]] | DataFrame  # by task, a probability by class
+Priors = Mapping[Any, Mapping[Any, float]] | DataFrame  # by task, a probability by class
+TableSource = File | Sequence[Mapping[str, Any]] | Mapping[Any, str] | DataFrame  # or a text by task
+PredictionSource = TableSource | Sequence[File] | Iterable[Sequence[Any]]  # or (task, model, label)s
+
+
+class Answers(NamedTuple):
+    name: str  # of their source, for messages
+    by_row: dict[int, Any]  # as they were given, by the task's place in the record
 
 
 @dataclass(frozen=True)
@@ -32,112 +38,92 @@ class Recorded:
     votes: Votes
     tasks: Sequence[Any]
     workers: Sequence[Any]
-    classes: Sequence[Any]
+    classes: Sequence[Any]  # each different answer
     seconds: FloatArray | None = None
     notes: list[str] = field(default_factory=list)  # what was left out, and why
     columns_used: list[str] = field(default_factory=list)
     named: Named = UNNAMED
     test_answers: Mapping[Any, str] = field(default_factory=dict)  # of an export's own test questions
 
-    def with_gold(self, source: AnswerSource | None, *, test_answers: bool) -> tuple["Recorded", IntArray]:
-        """Gold answers as a class per task, and the record with any class that only they name."""
-        name = "the test questions" if source is None else source_name(source, "gold")
-        given = {} if source is None else self.answers(source, name)
-        if test_answers and self.test_answers:
-            self.notes.append(f"took the answers of {count(len(self.test_answers), 'test question')} as gold")
-            given = {**self.test_answers, **given}
-        known, strays = self._indices(given)
-        if not strays:
-            return self, known
-        unrelated = len(strays) > 1 and not ((known != UNKNOWN) & (known < len(self.classes))).any()
-        if unrelated or not set(map(_letters, strays)).isdisjoint(map(_letters, self.classes)):
-            raise self._not_classes(name, strays)
-        self.notes.append(f"{name}: nobody voted for {some(map(str, strays))}, which counts as a class too")
-        classes = [*self.classes, *strays]
-        return replace(self, classes=classes, votes=replace(self.votes, n_classes=len(classes))), known
+    @cached_property
+    def ids(self) -> list[str]:
+        """The tasks as a table has them. Ours need not be text."""
+        return list(map(as_text, self.tasks))
 
-    def truth(self, source: AnswerSource) -> IntArray:
-        """Reference answers. A class that nobody voted for gets an index that no result can have."""
-        truth, strays = self._indices(self.answers(source, source_name(source, "truth")))
-        if not ((truth != UNKNOWN) & (truth < len(self.classes))).any():
-            raise self._not_classes(source_name(source, "truth"), strays)
-        if strays:
-            self.notes.append(f"{source_name(source, 'truth')}: nobody voted for {some(map(str, strays))}")
-        return truth
+    def with_tasks(self, ids: Sequence[str], source: object, table: Table, column: str | None) -> "Recorded":
+        """With the tasks that another table names, even if nobody voted on them."""
+        ours = set(self.ids)
+        if ours.isdisjoint(ids):
+            raise self.unrelated(table.name, ids[0])
+        new = [name for name in ids if name not in ours]
+        tasks = [*self.tasks, *(values_behind(new, source, table, column) if is_frame(source) else new)]
+        return replace(self, tasks=tasks, votes=replace(self.votes, n_tasks=len(tasks)))
 
-    def priors(self, predictions: Predictions | None) -> FloatArray | None:
-        if predictions is None:
-            return None
-        if is_frame(predictions):
-            predictions = _by_row(predictions)
-        rows = self._rows(predictions, "priors")
-        priors = np.full((len(self.tasks), len(self.classes)), np.nan)
-        for row in rows:
-            given = predictions[self.tasks[row]]
-            if strays := [name for name in given if name not in self.classes]:
-                raise self._not_classes("priors", strays)
-            priors[row] = [given.get(name, 0) for name in self.classes]
-            if not (priors[row].min() >= 0 and abs(priors[row].sum() - 1) < 0.05):
-                raise InputError(
-                    f"priors: those of task {self.tasks[row]!r} are not probabilities that sum to 1"
-                )
-        return np.asarray(priors / priors.sum(axis=1, keepdims=True))
-
-    def answers(self, source: AnswerSource, name: str) -> dict[Any, Any]:
-        """The answers for the tasks that have votes."""
+    def answers(self, source: AnswerSource, role: str) -> Answers:
+        """Those for the record's tasks."""
         given: Any = source
+        name = str(source) if _is_file(source) else role
         if _is_file(given) or is_frame(given):
-            table = Path(given) if _is_file(given) else frame_table(name, given)
-            known = read_known(table, self.named, self.notes)
-            tasks = {as_text(task): task for task in self.tasks}  # ours need not be text
+            known = read_known(table_of(given, name), self.named, self.notes)
+            tasks = dict(zip(self.ids, self.tasks, strict=True))
             given = {tasks.get(text, text): label for text, label in known.items()}
-        answers = dict(given.dropna().items() if is_series(given) else given)
-        return {self.tasks[row]: answers[self.tasks[row]] for row in self._rows(answers, name)}
-
-    def _indices(self, answers: Mapping[Any, Any]) -> tuple[IntArray, list[Any]]:
-        """A class per task. Labels that nobody voted for are listed, and numbered after the classes."""
-        rows = [row for row, task in enumerate(self.tasks) if task in answers] if answers else []
-        labels = [answers[self.tasks[row]] for row in rows]
-        index: dict[Any, int] = {}
-        strays: list[Any] = []
-        for label in dict.fromkeys(labels):
-            found = self.classes.index(label) if label in self.classes else None
-            if found is None:
-                found = class_index(str(label), [str(name) for name in self.classes])
-            if found is None:
-                found = len(self.classes) + len(strays)
-                strays.append(label)
-            index[label] = found
-        result = np.full(len(self.tasks), UNKNOWN)
-        result[rows] = [index[label] for label in labels]
-        return result, strays
-
-    def _rows(self, by_task: Mapping[Any, Any], name: str) -> list[int]:
-        rows = [row for row, task in enumerate(self.tasks) if task in by_task] if by_task else []
-        if by_task and not rows:
-            theirs, ours = next(iter(by_task)), self.tasks[0]
-            raise InputError(f"{name}: none of its tasks, such as {theirs!r}, has votes, as {ours!r} does")
-        if extra := len(by_task) - len(rows):
+        by_task = dict(given.dropna().items() if is_series(given) else given)
+        by_row = {row: by_task[task] for row, task in enumerate(self.tasks) if task in by_task}
+        if by_task and not by_row:
+            raise self.unrelated(name, next(iter(by_task)))
+        if extra := len(by_task) - len(by_row):
             self.notes.append(f"{name}: left out {count(extra, 'task')} with no votes")
-        return rows
+        return Answers(name, by_row)
 
-    def _not_classes(self, name: str, strays: list[Any]) -> InputError:
-        if not strays:
-            return InputError(f"{name} has no answers")
-        classes = some(map(str, self.classes), 12)
-        return InputError(f"{name}: no vote is for {some(map(str, strays))}; the classes are {classes}")
+    def unrelated(self, name: str, task: object) -> InputError:
+        return InputError(
+            f"{name}: none of its tasks, such as {task!r}, has votes, as {self.tasks[0]!r} does"
+        )
 
 
-def load(source: VoteSource, named: Named = UNNAMED, answers: Iterable[AnswerSource | None] = ()) -> Recorded:
-    """The files among `answers` are not taken for votes, even if they lie in a folder of votes."""
+def load(source: VoteSource, named: Named = UNNAMED, others: Iterable[object] = ()) -> Recorded:
+    """The files among `others` are not taken for votes, even if they lie in a folder of votes."""
     if is_frame(source):
         return _from_frame(source, named)
     given: Any = [source] if _is_file(source) else source
-    if not (isinstance(given, Sequence) and given and all(map(_is_file, given))):
-        return replace(_from_rows(_with_tags_as_sets(given) if named.tags else given), named=named)
+    if not _are_files(given):
+        record = _from_rows(_with_tags_as_sets(given) if named.kind == "tags" else given)
+        return replace(record, named=named)
     return _from_tables(
-        vote_files(map(Path, given), [Path(file) for file in answers if _is_file(file)]), named
+        vote_files(map(Path, given), [Path(file) for file in others if _is_file(file)]), named
     )[0]
+
+
+def prediction_sources(source: PredictionSource | None) -> list[TableSource]:
+    given: Any = source
+    if given is None:
+        return []
+    if _is_file(given) or is_frame(given):
+        return [given]
+    if _are_files(given := list(given)) or not given:
+        return list(given)
+    return [[_as_prediction(number, row) for number, row in enumerate(given, 1)]]
+
+
+def table_of(source: TableSource, name: str) -> Path | Table:
+    given: Any = source
+    if _is_file(given):
+        return Path(given)
+    if isinstance(given, Mapping):
+        given = [{"task": task, "text": text} for task, text in given.items()]
+    if (table := table_in(name, given)) is None:
+        raise InputError(f"{name} must be a file, a DataFrame or a list of dicts")
+    return table
+
+
+def _as_prediction(number: int, row: Any) -> Mapping[str, Any]:
+    if isinstance(row, Mapping):
+        return row
+    if not isinstance(row, list | tuple) or len(row) not in (3, 4):
+        raise InputError(
+            f"prediction {number} is {row!r}, not (task, model, label) with or without a confidence"
+        )
+    return dict(zip(("task", "model", "label", "confidence"), row, strict=False))
 
 
 def _from_tables(sources: list[Path] | Table, named: Named) -> tuple[Recorded, VoteColumns]:
@@ -161,12 +147,6 @@ def _from_frame(frame: DataFrame, named: Named) -> Recorded:
         classes=values_behind(record.classes, frame, table, columns.label),
         test_answers={own_tasks[task]: label for task, label in record.test_answers.items()},
     )
-
-
-def _by_row(frame: DataFrame) -> dict[Any, dict[Any, float]]:
-    if not frame.index.is_unique:
-        raise InputError("priors: its index must name each task once")
-    return dict(frame.dropna(how="all").to_dict("index"))
 
 
 def _from_rows(rows: Iterable[Sequence[Hashable]]) -> Recorded:
@@ -215,14 +195,9 @@ def _is_blank(value: Hashable) -> bool:
     return value is None or value == "" or value != value  # NaN is unequal to itself
 
 
-def source_name(source: AnswerSource, role: str) -> str:
-    return str(source) if _is_file(source) else role
-
-
 def _is_file(source: object) -> TypeGuard[File]:
     return isinstance(source, str | PathLike)
 
 
-def _letters(label: object) -> str:
-    """N/A and NA are more likely one class spelt in two ways than two classes."""
-    return re.sub(r"(?<=[^\W\d])[ /._-]+(?=\w)|\.$", "", str(label)).casefold()
+def _are_files(source: object) -> bool:
+    return isinstance(source, Sequence) and bool(source) and all(map(_is_file, source))

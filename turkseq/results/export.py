@@ -11,7 +11,7 @@ from turkseq.base.clock import HOUR
 from turkseq.inference.votes import IntArray
 from turkseq.results.costs import Pay, cost_by_task, pay_by_worker
 from turkseq.results.evidence import Evidence
-from turkseq.results.labels import Results
+from turkseq.results.labels import Labelled, Results
 from turkseq.store.answers import comments_of
 from turkseq.store.store import Store
 from turkseq.store.tasks import ids_and_fields, sources_of_known, task_ids
@@ -47,7 +47,10 @@ def labels_of(store: Store, evidence: Evidence, notes: list[str]) -> Results:
         for worker, member in enumerate(evidence.members)
         if beliefs.checked[worker]
     }
-    return Results(list(tasks), list(classes), probabilities, n_labels, accuracy, None, notes, [], columns)
+    parts = [Labelled(evidence.job.spec.questions[0], probabilities, n_labels)]
+    return Results(
+        tasks=list(tasks), parts=parts, worker_accuracy=accuracy, notes=notes, more_columns=columns
+    )
 
 
 def _comments(store: Store, evidence: Evidence) -> dict[int, str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from turkseq.base.errors import InputError, TurkseqError
 from turkseq.base.text import some
-from turkseq.tables.formats import arrow_columns, text_column
+from turkseq.tables.formats import arrow_columns, columns_of, text_column
 from turkseq.tables.output import Column
 from turkseq.tables.table import Table, from_columns
 
@@ -22,6 +22,15 @@ def is_frame(value: object) -> bool:
 
 def is_series(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
+
+
+def table_in(name: str, value: Any) -> Table | None:
+    """That of a DataFrame or a list of dicts."""
+    if is_frame(value):
+        return frame_table(name, value)
+    if isinstance(value, list) and value and all(isinstance(row, Mapping) for row in value):
+        return from_columns(name, columns_of(iter(value)))
+    return None
 
 
 def frame_table(name: str, frame: DataFrame) -> Table:

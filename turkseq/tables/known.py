@@ -6,10 +6,9 @@ from typing import TypeVar
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import name_key, some
-from turkseq.tables.classes import single_labels
+from turkseq.tables.cells import READERS
 from turkseq.tables.layout import LABEL, OWN_TASK, TASK, TRUTH, UNNAMED, Named, share_values
 from turkseq.tables.table import Table, read_table
-from turkseq.tables.tags import tag_sets
 
 Answer = TypeVar("Answer")
 
@@ -20,8 +19,8 @@ def read_known(path: Path | Table, named: Named = UNNAMED, notes: list[str] | No
     `named` is what the user calls the columns elsewhere, and this table may call them that too.
     """
     table = read_table(path, [*named.columns, *TASK, *TRUTH, *LABEL], named.encoding)
-    column = answer_column(table, also=[named.label] if named.label else [])
-    codes, labels = (tag_sets if named.tags else single_labels)(table, column)
+    column = answer_column(table, also=[f"{named.label}.label", named.label] if named.label else [])
+    codes, labels = READERS[named.kind](table, column, "|")
     if notes is not None:
         notes += table.notes
     return by_task(table.only(codes >= 0), named, [column], [labels[c] for c in codes[codes >= 0].tolist()])

@@ -38,7 +38,7 @@ class Named(NamedTuple):
     encoding: str | None = None
     in_job_file: bool = False  # said with keys, not flags
     answer_field: str = "label"  # the question that is meant when an export has several
-    tags: bool = False  # an answer holds any number of values, and its class is all of them, joined
+    kind: str = "choice"  # of the answers: also "rating", or "tags" for any number of values
 
     @property
     def columns(self) -> list[str]:

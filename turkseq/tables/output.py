@@ -51,21 +51,6 @@ def results_table(
     }
 
 
-def write_results(
-    path: Path,
-    tasks: Sequence[str],
-    classes: Sequence[str],
-    probabilities: NDArray[np.float64],
-    n_labels: NDArray[np.int64],
-    *,
-    extra: Mapping[str, Column] | None = None,
-    inputs: Inputs = (),
-) -> None:
-    write_table(
-        path, {**results_table(tasks, classes, probabilities, n_labels), **(extra or {})}, inputs=inputs
-    )
-
-
 def write_table(
     path: Path,
     columns: Mapping[str, Column],

@@ -13,6 +13,7 @@ from turkseq.tables.classes import values_by_cell
 from turkseq.tables.table import Table
 
 BAR = "|"
+NONE = "(none)"  # as a job's votes say it, whose empty cells were not asked
 
 
 def joined(tags: Iterable[str]) -> str:
@@ -28,12 +29,16 @@ def split(label: str) -> list[str]:
 
 
 def tag_sets(table: Table, column: str, joiner: str = BAR) -> tuple[NDArray[np.int64], list[str]]:
-    """As `Table.codes`, for each cell's tags, joined. An empty cell is an answer with none."""
+    """As `Table.codes`, for each cell's tags, joined. An empty cell has none, unless others say NONE."""
     codes, cells = values_by_cell(table, column, joiner)
     if not any(cell.startswith("[") or joiner in cell for cell in table.codes(column)[1]):
         _refuse_other_joiners({tag for tags in cells for tag in tags}, f"{table.name}: {column!r}")
     sets: dict[str, int] = {}
-    indices = [sets.setdefault(joined(tags), len(sets)) for tags in cells]
+    in_words = [NONE] in cells
+    indices = [
+        -1 if in_words and not tags else sets.setdefault(joined(set(tags) - {NONE}), len(sets))
+        for tags in cells
+    ]
     return np.array(indices, np.int64)[codes], list(sets)
 
 

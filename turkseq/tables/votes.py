@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import count, some
+from turkseq.tables.cells import READERS
 from turkseq.tables.classes import (
     as_number,
     as_seen,
     classes_among,
-    single_labels,
     values_in,
 )
 from turkseq.tables.layout import (
@@ -31,7 +31,6 @@ from turkseq.tables.layout import (
     worker_column,
 )
 from turkseq.tables.table import SUFFIXES, Table, read_table, unpacked_name
-from turkseq.tables.tags import tag_sets
 from turkseq.tables.tools import recognise
 
 Coded = tuple[NDArray[np.int64], list[str]]  # an index for each vote, and the names that they point to
@@ -129,10 +128,12 @@ def votes_in(layouts: Iterable[Layout], named: Named, form: Form | None = None) 
         label, classes = np.concatenate([part.label[0] for part in parts]), list[str]()
     else:
         label, labels = _joined([part.label for part in parts])
-        classes, indices = (labels, range(len(labels))) if named.tags else classes_among(labels, name, notes)
+        classes, indices = (
+            classes_among(labels, name, notes) if named.kind == "choice" else (labels, range(len(labels)))
+        )
         label = np.array(indices, np.int64)[label]
     seconds = _joined_seconds(parts)
-    if (repeated := _repeats(task, worker)).any():
+    if (repeated := repeats(task, worker)).any():
         _account_for_repeats(parts, repeated, named)
         task, worker, label = task[~repeated], worker[~repeated], label[~repeated]
         seconds = None if seconds is None else seconds[~repeated]
@@ -168,7 +169,7 @@ def _part(layout: Layout, named: Named, form: Form | None, one_of_several: bool)
     if form:
         codes, labels = form.labels(layout), list[str]()
     else:
-        codes, labels = (tag_sets if named.tags else single_labels)(table, answers, layout.joiner)
+        codes, labels = READERS[named.kind](table, answers, layout.joiner)
     if (blank := (codes.max(axis=1) if form else codes) < 0).any():
         table, codes = table.leave_out(blank, "row", "with no label"), codes[~blank]
     tasks = table.ids(*task)
@@ -180,9 +181,11 @@ def _part(layout: Layout, named: Named, form: Form | None, one_of_several: bool)
         worker=table.ids(worker) if worker else None,
         label=(codes, labels),
         seconds=_seconds(table, layout.seconds or table.find(*SECONDS)),
-        known=_test_answers(table, layout.known.get(asked), tasks, layout.joiner),
+        known={}
+        if named.kind == "tags"
+        else _test_answers(table, layout.known.get(asked), tasks, layout.joiner),
         columns_used=f" as {layout.format}: {how}" if layout.format else f": {how}",
-        columns=VoteColumns(None if task[1:] else task[0], worker, None if named.tags else answers),
+        columns=VoteColumns(None if task[1:] else task[0], worker, None if named.kind == "tags" else answers),
     )
 
 
@@ -258,7 +261,7 @@ def _columns_used(parts: list[_Part]) -> list[str]:
     ]
 
 
-def _repeats(task: NDArray[np.int64], worker: NDArray[np.int64]) -> NDArray[np.bool_]:
+def repeats(task: NDArray[np.int64], worker: NDArray[np.int64]) -> NDArray[np.bool_]:
     """A plain sort finds the few pairs to look at, and is several times quicker than a stable one."""
     pairs = task << 32 | worker
     ordered = np.sort(pairs)

@@ -1,0 +1,34 @@
+"""Answers that are numbers."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turkseq.base.errors import InputError
+from turkseq.base.text import some
+from turkseq.tables.classes import MISSING, as_number
+from turkseq.tables.table import Table
+
+LARGEST = 10**8
+
+
+def number_in(text: str) -> float:
+    """NaN for anything else, such as 1,000, which is a thousand in one country and one in the next."""
+    with_comma = re.fullmatch(r"[-+\u2212]?\d+,(\d{1,2}|\d{4,})", text)
+    number = as_number((text.replace(",", ".") if with_comma else text).replace("\u2212", "-"))
+    return number if abs(number) <= LARGEST else np.nan
+
+
+def ratings(table: Table, column: str, joiner: str = "") -> tuple[NDArray[np.int64], list[str]]:
+    """As `Table.codes`, for cells that `number_in` can read, and -1 for those that hold no answer."""
+    codes, cells = table.codes(column)
+    stated = np.array([cell not in ("", *MISSING) for cell in cells], np.bool_)
+    if (wrong := (stated & np.isnan(list(map(number_in, cells))))[codes]).any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{table.where(row)}: {column!r} is {some([cells[codes[row]]])}. A rating is a number such as "
+            f"4 or -0.5, up to {LARGEST:,}"
+        )
+    indices = np.where(stated, stated.cumsum() - 1, -1)
+    return indices[codes], [cell for cell, kept in zip(cells, stated, strict=True) if kept]
