@@ -2,11 +2,13 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from tests.jobfile.test_jobfile import job
 from turkseq.base.errors import InputError
 from turkseq.jobfile.chat import messages_in
+from turkseq.operations.examples import EXAMPLES
 
 ITEMS = "id,prompt,a,b,by_a,by_b\n1,Why?,So,Thus,x,y\n2,How?,Well,Ill,y,x\n3,Who?,I,You,x,y\n"
 BETTER = 'name = "better"\nkind = "preference"\nask = "?"\nbetween = ["a", "b"]\nsystems = ["by_a", "by_b"]'
@@ -140,3 +142,22 @@ def test_a_persons_empty_answer_has_no_tags():
     files = {"votes.csv": "task,worker,label\n1,ann,y\n1,bob,\n"}
     history = asking(TAGS, files=files, history='"votes.csv"', show='["prompt"]').history
     assert history.label.tolist() == [[2], [0]]
+
+
+def test_predictions_are_read_for_each_question():
+    rows = "task,model,better,safe.label,safe.confidence,harms,stars\n"
+    rows += "3,m,tie,no,0.75,,2.25\n1,m,,,,rude,\n9,m,a,,,,\n"
+    given = asking(*FORM, files={"models.csv": rows}, predictions='"models.csv"')
+    better, safe, harms, stars, why = given.predictions
+    assert [each["m"][2].tolist() for each in (better, safe, harms, stars)] == [[0, 0, 1], [0.25, 0.75], [0, 0], [2.5]]
+    assert (harms["m"][0].tolist(), why) == ([1, 0], {})
+    assert np.isnan(harms["m"][1]).all() and np.isnan(better["m"][0]).all()
+    assert "left out 1 prediction for other tasks" in given.notes[0]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_each_example_is_a_working_job(turkseq, example):
+    turkseq("init", "--example", example)
+    added = json.loads(turkseq("add", example, "--json").stdout)
+    assert added["loaded"] and added["labels_covered"] > 3 * added["items_added"] > 30
+    assert not added["notes"]
