@@ -31,10 +31,16 @@ def test_ratings_get_a_score_an_interval_and_pearsons_r(turkseq):
     votes, truth = rated()
     table("votes.csv", "task,worker,label", *lines(votes))
     table("truth.csv", "task,label", *lines(truth.items()))
-    printed = turkseq("aggregate", "votes.csv", "--kind", "rating", "--truth", "truth.csv", "-o", "r.csv", "--json")
+    printed = turkseq(
+        "aggregate", "votes.csv", "--kind", "rating", "--truth", "truth.csv", "-o", "r.csv", "--json"
+    )
     rows = list(csv.DictReader(io.StringIO(Path("r.csv").read_text())))
     assert list(rows[0]) == ["task", "label", "confidence", "n_labels", "score", "low", "high"]
-    assert all(float(row["low"]) < float(row["score"]) <= float(row["high"]) <= 5 for row in rows if row["label"] != "1")
+    assert all(
+        float(row["low"]) < float(row["score"]) <= float(row["high"]) <= 5
+        for row in rows
+        if row["label"] != "1"
+    )
     pearson = np.corrcoef([float(row["score"]) for row in rows], list(truth.values()))[0, 1]
     assert json.loads(printed.stdout)["pearson"] == pytest.approx(pearson, abs=1e-4)
     assert pearson > 0.95
@@ -94,8 +100,12 @@ def test_a_budget_under_one_label_a_task_is_made_up_by_a_model_or_by_the_text(tu
     truth = {f"t{n}": ["cat", "dog"][n % 2] for n in range(200)}
     table("votes.csv", "task,worker,label", *(f"{t},{w},{truth[t]}" for t in truth for w in "abc"))
     table("truth.csv", "task,label", *lines(truth.items()))
-    table("m.csv", "task,p_cat,p_dog", *(f"{t},{'0.9,0.1' if truth[t] == 'cat' else '20%,80%'}" for t in truth))
-    table("items.csv", "task,text", *(f"{t},It {'purrs' if truth[t] == 'cat' else 'barks'} {t}" for t in truth))
+    table(
+        "m.csv", "task,p_cat,p_dog", *(f"{t},{'0.9,0.1' if truth[t] == 'cat' else '20%,80%'}" for t in truth)
+    )
+    table(
+        "items.csv", "task,text", *(f"{t},It {'purrs' if truth[t] == 'cat' else 'barks'} {t}" for t in truth)
+    )
     for more in (["--predictions", "m.csv"], ["--items", "items.csv"]):
         options = "--truth", "truth.csv", "--budget-per-task", "0.3", "--json", *more
         facts = json.loads(turkseq("replay", "votes.csv", *options).stdout)
@@ -106,7 +116,11 @@ def test_a_budget_under_one_label_a_task_is_made_up_by_a_model_or_by_the_text(tu
     ("option", "rows", "message"),
     [
         ("predictions", ["task,model,label", "z,m,x"], "none of its tasks, such as 'z'"),
-        ("predictions", ["task,model,label", "a,m,0", "b,m,1"], "row 2: 'label' holds '0', '1', which is not"),
+        (
+            "predictions",
+            ["task,model,label", "a,m,0", "b,m,1"],
+            "row 2: 'label' holds '0', '1', which is not",
+        ),
         ("predictions", ["task,model,label,confidence", "a,m,x,90"], "'90', and not from 0 to 1"),
         ("predictions", ["task,model,p_x,p_y", "a,m,0.9,0.9"], "must add up to 1"),
         ("predictions", ["task,model,guess", "a,m,x"], "no column named after a question, 'label'"),

@@ -149,7 +149,12 @@ def test_predictions_are_read_for_each_question():
     rows += "3,m,tie,no,0.75,,2.25\n1,m,,,,rude,\n9,m,a,,,,\n"
     given = asking(*FORM, files={"models.csv": rows}, predictions='"models.csv"')
     better, safe, harms, stars, why = given.predictions
-    assert [each["m"][2].tolist() for each in (better, safe, harms, stars)] == [[0, 0, 1], [0.25, 0.75], [0, 0], [2.5]]
+    assert [each["m"][2].tolist() for each in (better, safe, harms, stars)] == [
+        [0, 0, 1],
+        [0.25, 0.75],
+        [0, 0],
+        [2.5],
+    ]
     assert (harms["m"][0].tolist(), why) == ([1, 0], {})
     assert np.isnan(harms["m"][1]).all() and np.isnan(better["m"][0]).all()
     assert "left out 1 prediction for other tasks" in given.notes[0]

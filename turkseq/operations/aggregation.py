@@ -143,9 +143,19 @@ def _via_daemon(
 ) -> "DaemonReplay":
     from turkseq.replay.via_daemon import replay_via_daemon
 
-    if given.predictions or given.texts or not given.asked.question.is_one_class:
-        raise InputError("a replay through the daemon takes only a choice, with no predictions or items")
-    return replay_via_daemon(given.votes, strategy, budget, on_progress)
+    if given.texts and given.texts.embeddings:
+        raise InputError(
+            "a replay through the daemon learns from text alone; take out the column 'embedding'"
+        )
+    return replay_via_daemon(
+        given.votes,
+        strategy,
+        budget,
+        on_progress,
+        question=given.asked.question,
+        predictions=given.predictions,
+        texts=list(given.texts.columns.values()) if given.texts else None,
+    )
 
 
 def _results(given: Collected, votes: Votes, model: str | Strategy) -> Results:
