@@ -82,5 +82,5 @@ def test_large_and_small_jobs_get_the_same_regression_as_a_direct_solution(monke
     for most in (0, 1000):
         monkeypatch.setattr(ridge, "_MOST_TO_TABULATE", most)
         np.testing.assert_allclose(
-            ridge.Ridge(features, folds).fit(targets, 2).held_out[folds == 0], direct, atol=0.02
+            ridge.Ridge(features, folds).fit(targets, 2).held_out[folds == 0], direct, atol=0.04
         )

@@ -1,7 +1,7 @@
 """Items as numbers: n-grams, embeddings and lengths, a set for each column of text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -17,11 +17,14 @@ from sklearn.preprocessing import normalize
 from turkseq.base.predictors import VECTORS_FOLDER
 from turkseq.base.settings import load_settings
 from turkseq.learning.embeddings import Vectors, embedded, user_cache
+from turkseq.learning.items import check_size
 
 Sparse: TypeAlias = "sparse.csr_array[np.float32, tuple[int, int]]"
 
 _WORD = re.compile(r"\w+|[^\w\s]")
 _LETTERS = 4  # to an n-gram of characters, which serves misspellings and scripts without spaces
+_HASH_BITS = 20
+_HASH_FACTOR = 2654435761  # Knuth's
 _MOST_CHARACTERS = 4000  # of one text
 _LEAST_CHARACTERS = 100
 _ALL_CHARACTERS = 30_000_000  # texts are cut shorter beyond this, which bounds the memory
@@ -66,6 +69,7 @@ def features_of(
 
     `model` takes the place of TURKSEQ_EMBEDDINGS. Embeddings are cached in `home`, or in the user's cache.
     """
+    check_size(len(columns[0]) if vectors is None else len(vectors))
     if vectors is not None:
         return _combined(columns, [vectors])
     setting, cache = model or load_settings().embeddings, (home or user_cache()) / VECTORS_FOLDER
@@ -77,8 +81,8 @@ def _combined(columns: Sequence[Sequence[str]], embeddings: Sequence[Vectors]) -
     n_items = len(columns[0] if columns else embeddings[0])
     longest = np.clip(_ALL_CHARACTERS // max(1, n_items * len(columns)), _LEAST_CHARACTERS, _MOST_CHARACTERS)
     texts = [[text[:longest].casefold() for text in column] for column in columns]
-    words = [_tf_idf(map(_words, column)) for column in texts]
-    letters = [_tf_idf(map(_letters, column)) for column in texts]
+    words = [_tf_idf(_count_words(column)) for column in texts]
+    letters = [_tf_idf(_count_letters(column)) for column in texts]
     vectors = [normalize(each) for each in embeddings]
     measures = [np.log1p(list(map(len, column))) for column in columns]
     measures += [one.multiply(other).sum(axis=1) for one, other in combinations(words, 2)]
@@ -92,17 +96,32 @@ def _combined(columns: Sequence[Sequence[str]], embeddings: Sequence[Vectors]) -
     return Features(ngrams, ngrams.mean(axis=0).astype(np.float32), np.hstack(dense, dtype=np.float32))
 
 
-def _words(text: str) -> list[str]:
-    words = _WORD.findall(text)
-    return [*words, *map(" ".join, pairwise(words))]
+def _count_words(texts: Sequence[str]) -> Sparse:
+    """And pairs of words."""
+    ngrams = ([*words, *map(" ".join, pairwise(words))] for words in map(_WORD.findall, texts))
+    hasher = FeatureHasher(1 << _HASH_BITS, input_type="string", alternate_sign=False, dtype=np.float32)
+    return sparse.csr_array(hasher.transform(ngrams))
 
 
-def _letters(text: str) -> list[str]:
-    return [text[at : at + _LETTERS] for at in range(len(text) - _LETTERS + 1)]
+def _count_letters(texts: Sequence[str]) -> Sparse:
+    """Each run of letters is hashed where it starts, for all texts at once."""
+    gap = " " * (_LETTERS - 1)  # before each text, so that no run spans two texts
+    codes = np.frombuffer(gap.join(["", *texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
+    ends = np.cumsum([0] + [len(text) + len(gap) for text in texts])
+    hashes = np.zeros(ends[-1], np.uint32)
+    for offset in range(_LETTERS):
+        hashes = (hashes + codes[offset : offset + len(hashes)]) * np.uint32(_HASH_FACTOR)
+    parts = (
+        np.ones(len(hashes), np.float32),
+        (hashes >> (32 - _HASH_BITS)).astype(np.int32),
+        ends.astype(np.int32),
+    )
+    counts: Sparse = sparse.csr_array(parts, shape=(len(texts), 1 << _HASH_BITS))
+    counts.sum_duplicates()
+    return counts
 
 
-def _tf_idf(ngrams: Iterator[list[str]]) -> Sparse:
-    counts = FeatureHasher(input_type="string", alternate_sign=False, dtype=np.float32).transform(ngrams)
+def _tf_idf(counts: Sparse) -> Sparse:
     return sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
 
 

@@ -1,6 +1,6 @@
 """What the learner reads of a job's items, and whether there is anything to read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from turkseq.base.settings import load_settings
 from turkseq.base.text import some
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.learning.embeddings import Vectors, chosen_model, download_notice, files_at_hand
+
+MOST_ITEMS = 500_000
 
 _MEDIA = ("image", "audio", "video")
 _SEPARATORS = str.maketrans("[](){},;\r\n", " " * 10)
@@ -19,12 +21,23 @@ def text_columns(spec: JobSpec) -> list[str]:
     return [name for name, kind in spec.shown.items() if kind not in _MEDIA]
 
 
+def check_size(n_items: int) -> None:
+    if n_items > MOST_ITEMS:
+        raise InputError(
+            f"learning from the text takes up to {MOST_ITEMS:,} items, and there are {n_items:,}"
+        )
+
+
 def check(spec: JobSpec, items: Sequence[Item]) -> list[str]:
     """Of a job that learns. Returns what its owner should know."""
+    check_size(len(items))
     if column := spec.embedding_column:
         if not any(column in item.fields for item in items):
             raise InputError(f"embedding_column: there is no column {column!r} among {some(items[0].fields)}")
-        vectors_of([item.fields for item in items], column)
+        try:
+            vectors_in([item.fields.get(column, "") for item in items])
+        except InputError as error:
+            raise InputError(f"embedding_column: {column!r}: {error}") from error
         return []
     if not text_columns(spec):
         raise InputError("learn: workers see no text. Name a column of vectors with embedding_column")
@@ -34,13 +47,6 @@ def check(spec: JobSpec, items: Sequence[Item]) -> list[str]:
         )
         return [] if setting else [better]
     return [] if files_at_hand(model) else [download_notice(model)]
-
-
-def vectors_of(rows: Sequence[Mapping[str, str]], column: str) -> Vectors:
-    try:
-        return vectors_in([row.get(column, "") for row in rows])
-    except InputError as error:
-        raise InputError(f"embedding_column: {column!r}: {error}") from error
 
 
 def vectors_in(cells: Sequence[str]) -> Vectors:
