@@ -40,9 +40,8 @@ def test_the_example_loads_as_it_is_and_init_overwrites_nothing(turkseq):
         (JOB, '"6.00"', '"0.05"', "at least one label, which costs 0.06"),
         (JOB, "# deadline = 2030", "deadline = 2020", "has passed"),
         (JOB, "# deadline = 2030-01-31", 'currency = "eur"', "USD only"),
-        (ITEMS, "Needs an account", "x" * 70_000, "item 'r30' makes a page of"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_a_refused_add_loads_nothing(turkseq, path, old, new, message):
     edit(path, old, new)

@@ -1,5 +1,6 @@
 """What the form in a requester's template can send, as far as its markup tells."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Literal
@@ -31,13 +32,14 @@ class FormField:
     values: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)  # a classifier's categories, as they are written
     prompts: list[str] = field(default_factory=list)  # values that may only say "- select one -"
+    limits: tuple[float, float] = (-math.inf, math.inf)  # of a number
 
 
 def fields_of(outline: Outline) -> dict[str, FormField]:
     fields: dict[str, FormField] = {}
     menu, wrapped = FormField(), not outline.has_form
     for element in outline.elements:
-        name, kind = element.get("name"), _control_type(element)
+        name, kind = element.get("name"), control_type(element)
         if kind == "option":
             menu.values.append(element.get("value", element.text))
             if len(menu.values) == 1 or element.attributes.keys() & {"selected", "disabled"}:
@@ -55,10 +57,14 @@ def fields_of(outline: Outline) -> dict[str, FormField]:
             found.lists += element.get("categories"), element.get("exclusion-category")
         elif kind in ("radio", "checkbox", "submit"):
             found.values.append(element.get("value", "" if kind == "submit" else "on"))
-        else:
-            found.entry = (
-                "hidden" if kind == "hidden" else "number" if kind in ("number", "range") else "text"
+        elif kind in ("number", "range"):
+            low, high = (0, 100) if kind == "range" else found.limits
+            found.entry, found.limits = (
+                "number",
+                (_number(element, "min", low), _number(element, "max", high)),
             )
+        else:
+            found.entry = "hidden" if kind == "hidden" else "text"
     return fields
 
 
@@ -90,7 +96,7 @@ def can_submit(outline: Outline) -> bool:
     buttons = [
         element
         for element in outline.elements
-        if _control_type(element) in ("submit", "image", "button") or "onclick" in element.attributes
+        if control_type(element) in ("submit", "image", "button") or "onclick" in element.attributes
     ]
     if buttons and _SCRIPT_SUBMITS.search(outline.script):
         return True
@@ -98,7 +104,7 @@ def can_submit(outline: Outline) -> bool:
 
 
 def _submits(button: Element, outline: Outline) -> bool:
-    kind = _control_type(button)
+    kind = control_type(button)
     if kind not in ("submit", "image"):
         return False
     if "submit" in f"{button.text} {button.get('id')}".lower():
@@ -110,12 +116,20 @@ def _submits(button: Element, outline: Outline) -> bool:
     return not bare or outline.has_form or not has_script(outline)
 
 
+def _number(element: Element, attribute: str, default: float) -> float:
+    """One that an item fills in may be anything."""
+    try:
+        return float(element.get(attribute) or default)
+    except ValueError:
+        return -math.inf if attribute == "min" else math.inf
+
+
 def _links_script(outline: Outline) -> bool:
     addresses = (script.get("src") for script in outline.find("script"))
     return any(address and not _AMAZON_SCRIPT.search(address) for address in addresses)
 
 
-def _control_type(element: Element) -> str | None:
+def control_type(element: Element) -> str | None:
     """An <input>'s type, or its like for any other control."""
     tag, stated = element.tag, element.get("type").strip().lower()
     if tag in ("input", "crowd-input"):

@@ -14,6 +14,7 @@ from turkseq.base.text import some
 from turkseq.jobfile.form import PROBLEMS, FormField, fields_of, has_script, may_add_field
 from turkseq.jobfile.outline import PLACEHOLDER, is_json, outline_of
 from turkseq.jobfile.spec import LOCAL_MEDIA, FieldKind, Item, JobSpec
+from turkseq.questions import Question
 from turkseq.tables.table import Table
 
 # The Crowd HTML Elements that the worker site's amazon.js stands in for.
@@ -36,6 +37,7 @@ SITE_WIDGETS = frozenset(
 _LOADABLE = ("http://", "https://", "//", "data:", "about:", LOCAL_MEDIA)
 _FORMATTING = re.compile(r"<br\s*/?>|</(b|i|u|p|a|em|strong|span|mark|div|li|td|font|h\d)>", re.IGNORECASE)
 _LINKED_MEDIA = re.compile(r"""<(img|audio|video|iframe)\b(?![^<>]*src=["']?data:image/)""", re.IGNORECASE)
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)")
 _CATEGORY = re.compile(r"""(["'])(.*?)(?<!\\)\1""")
 
 
@@ -65,8 +67,9 @@ class Template:
     def check(self, spec: JobSpec, items: Sequence[Item]) -> list[str]:
         """Raises if the job cannot work, and otherwise gives notes on what might not."""
         self._check_code(items)
+        alone = len(spec.questions) == 1
         notes = [
-            *self._check_answer(spec, items),
+            *(note for each in spec.questions for note in self._check_answer(each, items, alone=alone)),
             *self._check_addresses(items),
             *self._on_markup(spec, items),
         ]
@@ -83,24 +86,41 @@ class Template:
                     f'would break the script: put it in quotes, as "${{{column}}}"'
                 )
 
-    def _check_answer(self, spec: JobSpec, items: Sequence[Item]) -> Iterator[str]:
-        name, fields = spec.answer_field, fields_of(self._outline)
+    def _check_answer(self, question: Question, items: Sequence[Item], *, alone: bool) -> Iterator[str]:
+        name, fields = question.name, fields_of(self._outline)
         field = fields.get(name)
         if field is None and not may_add_field(self._outline, name):
-            raise InputError(f"{self.path}: {_no_such_field(name, fields)}")
+            raise InputError(
+                f"{self.path}: {_no_such_field(name, fields) if alone else _no_field_for(name, fields)}"
+            )
+        if question.compared and not fields.keys() >= {*question.field_names}:
+            yield (
+                f"it decides where {some(question.compared)} stand, so turkseq cannot shuffle them, and a "
+                "leaning to one side will count as a preference. With no template they are shuffled"
+            )
+        if not question.has_result:
+            return
         if field and field.entry == "text":
             yield f"workers must type a class into the field {name!r}; radio buttons would be quicker"
         elif field and field.entry == "number":
-            if words := [word for word in spec.classes if not re.fullmatch(r"-?[\d.]+", word)]:
-                raise InputError(f"{self.path}: the field {name!r} takes a number, and never {some(words)}")
-        elif field is None or not self._offers_all(spec, field, items):
+            self._check_numbers(question, field)
+        elif field is None or not self._offers_all(question, field, items):
             yield f"only its script can put a class in the field {name!r}, so try the first item yourself"
 
-    def _offers_all(self, spec: JobSpec, field: FormField, items: Sequence[Item]) -> bool:
-        """False if some classes are left to the script. Raises if the choices cannot be the classes."""
-        name, classes = spec.answer_field, list(map(_plain, spec.classes))
+    def _check_numbers(self, question: Question, field: FormField) -> None:
+        problem = f"{self.path}: the field {question.name!r} takes a number"
+        if words := [word for word in question.values if not _NUMBER.fullmatch(word)]:
+            raise InputError(f"{problem}, and never {some(words)}")
+        low, high = field.limits
+        if beyond := [word for word in question.values if not low <= float(word) <= high]:
+            raise InputError(f"{problem} from {low:g} to {high:g}, and never {some(beyond)}")
+
+    def _offers_all(self, question: Question, field: FormField, items: Sequence[Item]) -> bool:
+        """False if some answers are left to the script. Raises if the choices cannot be the question's."""
+        name, classes = question.name, list(map(_plain, question.values))
         offered, prompts = _values(field, items), list(map(_plain, field.prompts))
-        if strays := [value for value in offered if value not in (*classes, *PROBLEMS, *prompts)]:
+        allowed = (*classes, question.none_value, *PROBLEMS, *prompts)
+        if strays := [value for value in offered if value not in allowed]:
             raise InputError(
                 f"{self.path}: the field {name!r} offers {some(offered, 30)}, but the classes are "
                 f"{some(classes, 30)}. An answer of {strays[0]!r} would cast no vote: make the values and "
@@ -113,7 +133,7 @@ class Template:
         if missing and not (set_by_script or may_add_field(self._outline, name)):
             raise InputError(
                 f"{self.path}: the field {name!r} has no choice with the value {some(missing, 30)}, so "
-                "nobody could give that answer. Add one, or change `classes`"
+                "nobody could give that answer. Add one, or change the job file"
             )
         return not missing
 
@@ -167,6 +187,11 @@ def _no_such_field(name: str, fields: dict[str, FormField]) -> str:
     else:
         advice = f'Give every choice name="{name}" and its class as the value, or set answer_field'
     return f"{problem} Its fields are {some(fields, 30)}. {advice}"
+
+
+def _no_field_for(question: str, fields: dict[str, FormField]) -> str:
+    has = f"Its fields are {some(fields, 30)}" if fields else "It has none at all"
+    return f"its form has no field for the question {question!r}. {has}. Give the two the same name"
 
 
 def _values(field: FormField, items: Sequence[Item]) -> list[str]:

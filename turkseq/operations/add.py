@@ -17,6 +17,7 @@ from turkseq.mturk.fees import fees_of
 from turkseq.operations.add_checks import check_edit, check_for_marketplace, check_size
 from turkseq.operations.cycling import follow_up
 from turkseq.operations.edit_effects import effects_of
+from turkseq.operations.long_items import find_long_items
 from turkseq.operations.model_previews import ModelPreview, preview_models
 from turkseq.results.costs import allowance
 from turkseq.store.differences import count_predicted
@@ -24,6 +25,7 @@ from turkseq.store.editing import Edit
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.loading import add_job, edit_for, load, note_sources
 from turkseq.store.store import Store
+from turkseq.store.tasks import set_too_long
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Proposal:
     addition: Addition
     given: JobFile = field(repr=False)
     edit: Edit | None = field(repr=False)  # None for a new job
+    too_long: list[str] = field(repr=False)  # the ids of items that the marketplace cannot show
 
     @property
     def needs_consent(self) -> bool:
@@ -90,6 +93,7 @@ def propose(settings: Settings, given: JobFile, *, ask_again: bool = False) -> P
     with Store.open(settings.home, or_empty=True) as store:
         try:
             check_for_marketplace(given, settings, allowance(unspent, fees_of(settings)).price, now)
+            long_items = find_long_items(given, settings)
             if edit := edit_for(store, spec, given.items, given.history, given.renamed, given.predictions):
                 check_edit(store, edit := replace(edit, ask_again=ask_again))
             check_size(given, edit.job.n_tasks + len(edit.items.fresh) if edit else len(given.items))
@@ -97,8 +101,8 @@ def propose(settings: Settings, given: JobFile, *, ask_again: bool = False) -> P
             raise InputError(f"{given.name}: {error}") from error
         effects = effects_of(store, edit) if edit and edit.changes_anything else []
         models = preview_models(store, given, edit)
-    job = edit.edited_job if edit else unspent
-    return Proposal(_addition(settings, given, edit, effects, models, job), given, edit)
+    job, given = edit.edited_job if edit else unspent, replace(given, notes=given.notes + long_items.notes)
+    return Proposal(_addition(settings, given, edit, effects, models, job), given, edit, long_items.ids)
 
 
 def carry_out(settings: Settings, proposal: Proposal) -> Addition:
@@ -108,6 +112,7 @@ def carry_out(settings: Settings, proposal: Proposal) -> Addition:
         job = load(
             store, given.spec, given.items, given.history, proposal.edit, time.time(), given.predictions
         )
+        set_too_long(store, job, proposal.too_long, among={item.id for item in given.items})
         note_sources(store, job.name, given.sources)
         notes = follow_up(settings, store, job) if proposal.needs_consent else []
         job = job_by_id(store, job.id)

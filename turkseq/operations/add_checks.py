@@ -4,17 +4,12 @@ from turkseq.base.errors import InputError
 from turkseq.base.money import format_cents
 from turkseq.base.settings import AMAZON, Settings
 from turkseq.inference import too_large
-from turkseq.jobfile.outline import outline_of
 from turkseq.jobfile.reading import JobFile
-from turkseq.jobfile.spec import Item
 from turkseq.jobfile.template import check_for_own_site
-from turkseq.mturk.question import QUESTION_BYTES, render_question
 from turkseq.mturk.quiz import render_test
 from turkseq.store.editing import Edit
 from turkseq.store.prolific import study_of
 from turkseq.store.store import Store
-
-_ESCAPED, _MARKUP = 12, 100  # the most bytes that a character becomes, and that a filled field adds
 
 
 def check_for_marketplace(given: JobFile, settings: Settings, cost: float, now: float) -> None:
@@ -43,13 +38,6 @@ def check_for_marketplace(given: JobFile, settings: Settings, cost: float, now: 
         check_for_own_site(spec.template)
     if spec.quiz:
         render_test(spec)
-    # Rendering is most of a large job's cost, so it is kept for the items that might not fit.
-    blank = render_question(spec, Item(given.items[0].id, dict.fromkeys(spec.shown, "")))
-    uses = len(outline_of(spec.template).placeholders) if spec.template else 1
-    sure_to_fit = (QUESTION_BYTES - len(blank.encode()) - _MARKUP * len(spec.shown)) // (_ESCAPED * uses)
-    for item in given.items:
-        if "html" in spec.shown.values() or sum(map(len, item.fields.values())) > sure_to_fit:
-            render_question(spec, item)
 
 
 def check_size(given: JobFile, n_tasks: int) -> None:

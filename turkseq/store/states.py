@@ -26,6 +26,7 @@ class Stop(StrEnum):
     NO_WORKERS = "no workers"
     STOPPED = "stopped by operator"
     REFUSED = "refused by the marketplace"
+    TOO_LONG = "too long for the marketplace"
     RECORD_USED_UP = "record used up"
 
 
@@ -48,5 +49,6 @@ MEANINGS: dict[str, str] = {
     Stop.NO_WORKERS: "it waited, and no new worker came",
     Stop.STOPPED: "the job was stopped first",
     Stop.REFUSED: "the marketplace kept refusing its HIT; `turkseq resume` tries again",
+    Stop.TOO_LONG: "its page is larger than a HIT can be; shorten it, and `turkseq add` the job again",
     Stop.RECORD_USED_UP: "the recorded crowd has no more votes on it",
 }

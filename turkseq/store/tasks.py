@@ -84,6 +84,25 @@ def close_task(store: Store, job: int, task: int, reason: Stop) -> None:
         store.execute("UPDATE jobs SET revision = revision + 1 WHERE id = ?", [job])
 
 
+def set_too_long(store: Store, job: Job, ids: Sequence[str], among: set[str]) -> None:
+    """Closes these items for being too long. The others `among` those that were measured open again."""
+    closed = "SELECT id FROM tasks INDEXED BY tasks_closed WHERE job = ? AND closed = ?"
+    before = {id_ for (id_,) in store.tuples(closed, [job.id, Stop.TOO_LONG])}
+    close = "closed = coalesce(closed, :long), state = iif(state = :open, :long, state)"
+    reopen = "closed = NULL, state = iif(state = :long, :open, state)"
+    changes = dict.fromkeys(set(ids) - before, close) | dict.fromkeys((before & among) - set(ids), reopen)
+    with store.transaction():
+        for id_, change in changes.items():
+            row = {
+                "job": job.id,
+                "task": task_with_id(store, job.id, id_),
+                "long": Stop.TOO_LONG,
+                "open": OPEN,
+            }
+            store.execute(f"UPDATE tasks SET {change} WHERE job = :job AND task = :task", row)
+        store.execute("UPDATE jobs SET revision = revision + ? WHERE id = ?", [bool(changes), job.id])
+
+
 def closed_tasks(store: Store, job: int) -> list[tuple[int, str]]:
     sql = "SELECT task, closed FROM tasks INDEXED BY tasks_closed WHERE job = ? AND closed IS NOT NULL"
     return store.tuples(sql, [job]).fetchall()
