@@ -48,7 +48,7 @@ def test_a_good_model_settles_most_items_and_people_check_a_sample(turkseq):
         assert trust.checks == len(spot_checks(world.store, job.id)) >= 15
         assert trust.disagreement.low <= 0.035 <= trust.disagreement.high
     shown = turkseq("status", "--home", "home").stdout
-    assert f"going by {trust.checks} random checks" in shown
+    assert f"In {trust.checks} random checks" in shown
     assert f"Model mine: 400 items, agrees with {trust.models[0].agreed} of {trust.checks} checks" in shown
 
 

@@ -46,8 +46,8 @@ class ModelsOverview(Struct, frozen=True, kw_only=True):
         if (rate := self.disagreement) is None:
             return "No person has yet checked an item that was left to the models."
         return (
-            f"People disagree with {rate.value:.0%} of what is left to the models (95% interval "
-            f"{rate.low:.0%} to {rate.high:.0%}), going by {count(self.checks, 'random check')}."
+            f"In {count(self.checks, 'random check')} of items left to the models, people disagreed "
+            f"{rate.value:.0%} of the time (95% interval {rate.low:.0%} to {rate.high:.0%})."
         )
 
 
