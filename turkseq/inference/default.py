@@ -40,8 +40,9 @@ def fit(evidence: Evidence, start: Beliefs | None) -> Beliefs:
         detailed = subtypes.by_class(softmax(HeldOut(evidence, subtypes.fit(evidence, base)).scores))
         scores = (1 - subtype_weight) * scores + subtype_weight * log(detailed)
 
-    if not evidence.checked.any() and len(evidence.votes) and not evidence.has_prior.any():
+    if not evidence.checked.any():
         scores = plain.at_their_word(evidence)
+    scores = np.where(evidence.per_task[:, None] > 0, scores, evidence.log_prior(scores))
 
     consensus = evidence.posterior(scores)
     confusion = crowd.implied.having_seen(evidence.cells, evidence.count(consensus))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from turkseq.inference.cells import Cells
-from turkseq.inference.numerics import deviation, log, normalised, row_max, softmax
+from turkseq.inference.numerics import deviation, log, normalised, softmax
 from turkseq.inference.predictions import answered
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
 
@@ -17,7 +17,6 @@ PRIOR_STRENGTH = 8.0  # every prior of the default model is worth this many obse
 
 _FULL_RECORD = 40  # votes in earlier jobs, which asked other questions, that are worth one such prior
 _SAMPLE_SIZE = 120_000  # votes x classes
-_VOUCHING = 1.5  # models can check a vote where they make some class this much likelier than usual
 _LEAST_PRIOR = 0.01  # no class is ruled out before the votes are weighed
 
 
@@ -52,16 +51,14 @@ class Evidence:
     @cached_property
     def lift(self) -> FloatArray:
         """What the models add to the log of the classes' shares among the tasks that were heard."""
-        if self.prior is None:
+        if self.prior is None or not (both := self.heard & self.has_prior).any():
             return np.zeros(self.votes.n_classes)
-        usual = normalised(self.prior[self.heard & self.has_prior].sum(axis=0) + PRIOR_STRENGTH)
-        return np.nan_to_num(log(self.prior / usual))
+        return np.nan_to_num(log(self.prior) - log(self.prior[both].mean(axis=0)))
 
     @cached_property
     def corroborated(self) -> BoolArray:
         """Tasks on which a vote can be checked. A lone vote agrees with itself, which proves nothing."""
-        vouched = False if self.prior is None else row_max(self.lift) > np.log(_VOUCHING)
-        return (self.per_task + vouched > 1) | (self.known >= 0)
+        return (self.per_task > 1) | (self.known >= 0)
 
     @cached_property
     def freshness(self) -> FloatArray:
@@ -122,8 +119,7 @@ class Evidence:
     def vote_shares(self) -> FloatArray:
         """Where every fit starts: symmetric weights would never leave zero."""
         tally = self.votes.tally() + _LEAST_PRIOR
-        if self.prior is not None:
-            tally += np.nan_to_num(self.prior) / 2
+        tally *= np.exp(self.lift)
         tally[self._sure] = np.eye(self.votes.n_classes)[self.known[self._sure]]
         return normalised(tally)
 

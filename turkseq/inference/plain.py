@@ -7,7 +7,8 @@ for the best of the crowd. Steering would then feed them. A model with no room f
 import numpy as np
 
 from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
-from turkseq.inference.numerics import deviation, log, settled
+from turkseq.inference.layer.people import USUAL_SKILL
+from turkseq.inference.numerics import deviation, log, normalised, settled
 from turkseq.inference.pooled import MOST_ITERATIONS, TOLERANCE
 from turkseq.inference.votes import FloatArray
 
@@ -28,9 +29,17 @@ def scores(evidence: Evidence) -> FloatArray:
 
 
 def at_their_word(evidence: Evidence) -> FloatArray:
-    """Scores for votes that nothing can check. With no sign of who errs, none may be overruled."""
+    """Scores for votes that nobody has checked. With no sign of who errs, the classes' shares overrule none.
+
+    Models can, where they tell much more than the shares do.
+    """
     votes, (right, wrong) = evidence.votes, evidence.right_and_wrong(PRIOR_STRENGTH)
-    return votes.tally(np.log(right / wrong * (votes.n_classes - 1))[votes.worker])
+    scores = votes.tally(np.log(right / wrong * (votes.n_classes - 1))[votes.worker])
+    if evidence.prior is not None:
+        shares = normalised(evidence.class_sizes + 1)
+        heard = votes.tally() * np.log1p(np.exp(USUAL_SKILL) / shares)
+        scores[evidence.has_prior] = (heard + log(evidence.prior))[evidence.has_prior]
+    return scores
 
 
 def _weights(evidence: Evidence, posterior: FloatArray) -> FloatArray:

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
-from turkseq.policy import checks
 from turkseq.policy.round import Round
 
 _SETTLED = 0.02  # the doubt under which people are hardly asked
@@ -49,15 +48,15 @@ def worth_making(round: Round, sources: Sequence[Source]) -> Calls:
     tasks, awaited = {}, np.zeros_like(round.known)
     for source in sorted(sources, key=lambda source: source.price):
         answered = round.answered.get(source.name, np.zeros_like(round.known))
-        tested = int((answered & (round.known | (round.history.per_task > 0))).sum())
+        tested = round.tested.get(source.name, 0)
         saving = burden * _relief(round, source.name, answered, tested, margin)
         worth = source.unasked & (saving > source.price)
         chosen = np.sort(round.best(worth & ~awaited, saving, _affordable(money, source.price, len(worth))))
         awaited[chosen] = True
         awaited |= source.in_flight
         money -= len(chosen) * source.price
-        if tested < checks.trial_size(round):
-            least = _TRIAL_CALLS * checks.trial_size(round) - int((answered | source.in_flight).sum())
+        if tested < round.trial_size:
+            least = _TRIAL_CALLS * round.trial_size - int((answered | source.in_flight).sum())
             chosen = chosen[
                 : max(least, _affordable(_TRIAL_SPENDING - source.spent, source.price, len(worth)))
             ]

@@ -11,22 +11,15 @@ import numpy as np
 
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.orders import Order, Plan, Verdict
-from turkseq.policy.round import Round
-
-BUDGET_SHARE = 0.2  # the most that goes to checks
+from turkseq.policy.round import CHECKS_SHARE, Round
 
 _PER_ROOT = 2  # checks, per square root of the number of tasks
 _ALL_DRAWN = 0.8  # the progress at which the last are drawn, while there is still money for them
-_TRIAL = 20  # of a model's tasks that people must have seen before its record counts
 
 
 def lots(seed: int, n_tasks: int) -> FloatArray:
     """Uniform from 0 to 1. Adding tasks changes no earlier one's."""
     return np.random.default_rng([seed, 2]).random(n_tasks)
-
-
-def trial_size(round: Round) -> int:
-    return int(min(_TRIAL, BUDGET_SHARE * round.budget, np.sqrt(len(round.known))))
 
 
 def with_checks(round: Round, plan: Plan) -> Plan:
@@ -35,7 +28,7 @@ def with_checks(round: Round, plan: Plan) -> Plan:
         return plan
     n_tasks, situation = len(round.known), round.situation
     lot = lots(round.strategy.seed, n_tasks)
-    share = min(_PER_ROOT / np.sqrt(n_tasks), BUDGET_SHARE * round.budget / n_tasks, 1)
+    share = min(_PER_ROOT / np.sqrt(n_tasks), CHECKS_SHARE * round.budget / n_tasks, 1)
     wanted = (plan.verdicts == Verdict.WANTED) & ~round.awaited & (situation.headroom > 0)
     within_reach = _within_reach(round, wanted)
     sample = round.predicted & ~round.awaited & ~within_reach & (lot < share)
@@ -67,7 +60,7 @@ def _on_trial(round: Round, lot: FloatArray) -> BoolArray:
     on_trial, seen = np.zeros_like(round.known), round.known | (round.have > 0)
     free = round.predicted & ~seen & ~round.awaited & (round.situation.headroom > 0)
     for answered in round.answered.values():
-        if (missing := trial_size(round) - int((answered & seen).sum())) > 0:
+        if (missing := round.trial_size - int((answered & seen).sum())) > 0:
             tasks: IntArray = round.best(answered & free, -lot, missing)
             on_trial[tasks] = True
     return on_trial

@@ -9,7 +9,7 @@ from turkseq.policy.orders import EXCLUDED, Order, Plan, Verdict
 from turkseq.policy.round import CONFIDENT, TIGHT, Round
 
 _MIN_GAIN = 0.0003
-_MIN_GAIN_UNLIMITED = 0.0015  # with no budget, nothing else holds the spending back
+_MIN_GAIN_UNLIMITED = 0.0015  # with no budget, and for what models have settled however loose the budget
 _PILOT_TASKS, _PILOT_DEPTH = 15, 3
 _PILOT_SHARE = 0.25  # of the labels beyond each task's first
 _SLACK = 0.7  # when a worker declines, the next is asked if worth this share of the round's last order
@@ -26,7 +26,9 @@ class Default:
         worth = _worth(round, panel)
         sure = round.confidence >= CONFIDENT
         reason = np.where(sure, Verdict.CONFIDENT, Verdict.NOT_WORTH_IT).astype(np.int8)
-        verdicts = round.verdicts(worth < _least_gain(round), reason)
+        verdicts = round.verdicts(
+            worth < np.where(round.predicted, _least_gain(round, True), _least_gain(round)), reason
+        )
 
         orders, under_way = _pilot(round)
         verdicts[[order.task for order in orders] + under_way] = Verdict.WANTED
@@ -39,7 +41,8 @@ class Default:
 
         firsts = free & round.owed
         early = min(room, _early_allowance(round)) if firsts.any() else room
-        later = _follow_ups(round, panel, worth, free & ~firsts, max(early, room - int(firsts.sum())))
+        rest = free & ~firsts & ~(round.predicted & firsts.any())  # what models are sure of can wait
+        later = _follow_ups(round, panel, worth, rest, max(early, room - int(firsts.sum())))
         tasks = round.best(firsts, worth, room - len(later))
         orders += later + _orders(round, _weigh(round, panel, tasks), np.arange(len(tasks)), 0)
         return Plan(round.fitting(orders), verdicts)
@@ -53,10 +56,10 @@ def _follow_ups(round: Round, panel: Panel, worth: FloatArray, among: BoolArray,
     return _orders(round, choice, rows, max(_least_gain(round), _SLACK * choice.value[rows[-1]]))
 
 
-def _least_gain(round: Round) -> float:
+def _least_gain(round: Round, predicted: bool = False) -> float:
     if round.strategy.min_gain is not None:
         return round.strategy.min_gain
-    return _MIN_GAIN_UNLIMITED if round.situation.labels_left is None else _MIN_GAIN
+    return _MIN_GAIN_UNLIMITED if predicted or round.situation.labels_left is None else _MIN_GAIN
 
 
 def _merit(round: Round) -> FloatArray:
@@ -98,7 +101,8 @@ def _follow_up_budget(round: Round) -> tuple[int, float]:
     """Labels beyond each task's first: how many have been ordered, and how many the budget allows in all."""
     spent = int(np.maximum(round.have[~round.known] - 1, 0).sum())
     left = round.situation.labels_left
-    return spent, np.inf if left is None else spent + left - round.reserved
+    firsts = round.reserved + int((round.doubtful & ~round.unheard & (round.have == 0)).sum())
+    return spent, np.inf if left is None else spent + left - firsts
 
 
 def _pilot(round: Round) -> tuple[list[Order], list[int]]:

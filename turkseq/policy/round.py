@@ -17,10 +17,12 @@ from turkseq.questions.fitting import FormBeliefs
 
 CONFIDENT = 0.9  # a task that stops with at least this confidence is reported as confident
 TIGHT = 1.5  # labels per task under which first labels come before everything but the pilot
+CHECKS_SHARE = 0.2  # of a budget, at most, goes to checking the models
 TIE_BREAK = 1e-9
 NEAR_ZERO = 1e-12  # the least that a divisor may be
 
 _KEPT_FOR_AWAITED = 0.75  # the rest is for trials and checks, on which the calls wait
+_TRIAL = 20
 _LEAST_COST = 0.01  # gains are divided by it
 
 
@@ -71,6 +73,25 @@ class Round:
         return np.asarray(spoken_for & (self.history.per_task == 0) & ~self.known)
 
     @cached_property
+    def doubtful(self) -> BoolArray:
+        """The predicted tasks that the models are unsure of, or for which only untested models speak."""
+        trusted = np.zeros_like(self.known)
+        for name, answered in self.answered.items():
+            trusted |= answered & (self.tested[name] >= self.trial_size)
+        return self.predicted & ~(trusted & (self.confidence >= CONFIDENT))
+
+    @cached_property
+    def tested(self) -> dict[str, int]:
+        """For each model, how many of its tasks have a vote or a known answer."""
+        heard = self.known | (self.history.per_task > 0)
+        return {name: int((answered & heard).sum()) for name, answered in self.answered.items()}
+
+    @cached_property
+    def trial_size(self) -> int:
+        """How many such tasks make a model's record count."""
+        return int(min(_TRIAL, CHECKS_SHARE * self.budget, np.sqrt(len(self.known))))
+
+    @cached_property
     def awaited(self) -> BoolArray:
         return np.zeros_like(self.known) if self.situation.awaited is None else self.situation.awaited
 
@@ -78,9 +99,8 @@ class Round:
     def unheard(self) -> BoolArray:
         """Tasks that must get a first vote: those that models leave in doubt too, if the budget has room."""
         unvoted = (self.history.per_task == 0) & ~self.known
-        doubtful = self.predicted & (self.confidence < CONFIDENT)
-        roomy = self.budget >= TIGHT * np.count_nonzero(~self.known & (doubtful | ~self.predicted))
-        return np.asarray((unvoted & ~self.predicted) | (doubtful & roomy))
+        roomy = self.budget >= TIGHT * np.count_nonzero(~self.known & (self.doubtful | ~self.predicted))
+        return np.asarray((unvoted & ~self.predicted) | (self.doubtful & roomy))
 
     @cached_property
     def owed(self) -> BoolArray:

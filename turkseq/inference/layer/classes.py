@@ -62,19 +62,20 @@ class Predicted:
 def predict_classes(predictions: Predictions, votes: Votes, known: IntArray, in_order: bool) -> Predicted:
     """If the tasks are `in_order`, a model may be good on one stretch of them and bad on another."""
     scores = np.zeros((votes.n_tasks, votes.n_classes))
-    prior, stages = np.full_like(scores, np.nan), []
+    prior, tally, stages = np.full_like(scores, np.nan), votes.tally(), []
     is_heard = (votes.per_task() > 0) | (known != UNKNOWN)
-    doubts = [np.full(votes.n_tasks, 1 - normalised(votes.tally().sum(axis=0) + 1).max())]
+    doubts = [np.full(votes.n_tasks, 1 - normalised(tally.sum(axis=0) + 1).max())]
     for names, covered in tiers(predictions):
         tasks = np.flatnonzero(covered)
         inputs = Inputs.of([predictions[name][tasks] for name in names], scores[tasks], in_order)
         rows = np.flatnonzero(is_heard[tasks])
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TASKS)).astype(np.int64)]
         heard = tasks[rows]
-        training = Training(inputs.take(rows), votes.of_tasks(heard), known[heard])
-        stages.append(Stage(names, tasks, inputs, training.design, training.weights))
-        scores[tasks] = training.design.scores(inputs, training.weights)
-        scores[heard] -= training.own_effect()
+        training = Training(inputs.take(rows), tally[heard], known[heard])
+        weights, held_out = training.result()
+        stages.append(Stage(names, tasks, inputs, training.design, weights))
+        scores[tasks] = training.design.scores(inputs, weights)
+        scores[heard] = held_out
         prior[tasks] = softmax(scores[tasks])
         doubts.append(np.where(covered, 1 - row_max(prior), doubts[-1]))
     doubt = Doubt([stage.names for stage in stages], doubts)

@@ -95,6 +95,12 @@ class Design:
         groups[:, 1:] = 4 + np.arange(len(groups))[:, None]
         self.group = np.append(groups, 4 + len(groups) + np.minimum(source, 2))
 
+    def unheeding(self, bias: FloatArray) -> FloatArray:
+        """The weights that ignore this tier: they give the earlier scores, plus a bias for each class."""
+        voices = np.zeros(self._voices_shape)
+        voices[1, 0] = 1
+        return np.append(voices, bias[self._class] * (self._named == 0))
+
     def scores(self, inputs: Inputs, weights: FloatArray) -> FloatArray:
         voices, pairs = np.split(weights, [len(weights) - len(self._class)])
         table = np.zeros(self._pairs_shape)

@@ -5,10 +5,12 @@ import scipy  # which loads scipy.optimize, a slow import, on first use
 
 from turkseq.inference.layer.design import Design, Inputs
 from turkseq.inference.layer.people import People
-from turkseq.inference.votes import FloatArray, IntArray, Votes
+from turkseq.inference.numerics import softmax
+from turkseq.inference.votes import FloatArray, IntArray
 
 _REVISIONS = 3  # of the priors' spreads
 _SPREAD_STRENGTH = 1.0  # the weights that a group's first spread is worth
+_HEED, _HEED_PRIOR = np.array([0, 0.5, 1]), np.array([0.4, 0.1, 0.5])
 _MOST_ITERATIONS = 60
 _TOLERANCE = 0.02  # of the gradient, where the curvature is about 1
 
@@ -16,10 +18,10 @@ _TOLERANCE = 0.02  # of the gradient, where the curvature is about 1
 class Training:
     """Every task given has a vote or a known answer."""
 
-    def __init__(self, inputs: Inputs, votes: Votes, known: IntArray) -> None:
-        self.design = Design(inputs, votes.tally() + (known[:, None] == np.arange(votes.n_classes)))
-        self._inputs, self._people = inputs, People(votes, known)
-        self.weights, self._spread, self._traits = self.design.mean, self.design.spread, self._people.mean
+    def __init__(self, inputs: Inputs, tally: FloatArray, known: IntArray) -> None:
+        self.design = Design(inputs, tally + (known[:, None] == np.arange(tally.shape[1])))
+        self._inputs, self._people = inputs, People(tally, known)
+        self._weights, self._spread, self._traits = self.design.mean, self.design.spread, self._people.mean
         if len(known):
             self._maximise(self._covariance(self._gradients()))
             for _ in range(_REVISIONS):
@@ -27,7 +29,21 @@ class Training:
                 self._revise_spread(covariance.diagonal())
                 self._maximise(covariance)
 
-    def own_effect(self) -> FloatArray:
+    def result(self) -> tuple[FloatArray, FloatArray]:
+        """The weights, and the tasks' held-out scores. The tier is heeded as far as those foretell the votes."""
+        design, inputs = self.design, self._inputs
+        held_out = design.scores(inputs, self._weights) - self._own_effect()
+        if not len(held_out):
+            return self._weights, held_out
+        unheeding = design.unheeding((held_out - inputs.earlier).mean(axis=0))
+        without = design.scores(inputs, unheeding)
+        fits = [
+            self._people.likelihood(without + heed * (held_out - without), self._traits).log for heed in _HEED
+        ]
+        heed = softmax(np.array([fits]) + np.log(_HEED_PRIOR))[0] @ _HEED
+        return unheeding + heed * (self._weights - unheeding), without + heed * (held_out - without)
+
+    def _own_effect(self) -> FloatArray:
         """What each task's votes add to its own scores by moving the weights: one Newton step's worth."""
         gradients = self._gradients()
         steps = gradients @ self._covariance(gradients)
@@ -35,7 +51,7 @@ class Training:
         return self.design.each_scores(self._inputs, steps)
 
     def _gradients(self) -> FloatArray:
-        fit = self._people.likelihood(self.design.scores(self._inputs, self.weights), self._traits)
+        fit = self._people.likelihood(self.design.scores(self._inputs, self._weights), self._traits)
         return self.design.gradients(self._inputs, fit.pull)
 
     def _covariance(self, gradients: FloatArray) -> FloatArray:
@@ -45,19 +61,21 @@ class Training:
     def _revise_spread(self, variance: FloatArray) -> None:
         """MacKay's rule: a group's mean square, counting each weight as far as the votes determine it."""
         design = self.design
-        squares = np.bincount(design.group, (self.weights - design.mean) ** 2)[design.group]
+        squares = np.bincount(design.group, (self._weights - design.mean) ** 2)[design.group]
         determined = np.bincount(design.group, 1 - variance / self._spread**2)[design.group]
         squares += _SPREAD_STRENGTH * design.spread**2
         self._spread = np.sqrt(squares / (determined + _SPREAD_STRENGTH))
 
     def _maximise(self, covariance: FloatArray) -> None:
         """Goes to the posterior's mode, in steps measured by its rough uncertainty."""
-        design, people, n_weights = self.design, self._people, len(self.weights)
+        design, people, n_weights = self.design, self._people, len(self._weights)
         weight_unit = np.linalg.cholesky(covariance)
         trait_unit = (people.information + people.spread**-2.0) ** -0.5
 
         def after(step: FloatArray) -> tuple[FloatArray, FloatArray]:
-            return self.weights + weight_unit @ step[:n_weights], self._traits + trait_unit * step[n_weights:]
+            return self._weights + weight_unit @ step[:n_weights], self._traits + trait_unit * step[
+                n_weights:
+            ]
 
         def loss(step: FloatArray) -> tuple[float, FloatArray]:
             weights, traits = after(step)
@@ -77,4 +95,4 @@ class Training:
             method="L-BFGS-B",
             options={"maxiter": _MOST_ITERATIONS, "gtol": _TOLERANCE},
         )
-        self.weights, self._traits = after(best.x)
+        self._weights, self._traits = after(best.x)
