@@ -9,9 +9,10 @@ from tests.simulation.plot import COST, FAILS_THE_QUIZ
 from turkseq.replay.crowd import worker_id
 from turkseq.store.backups import is_copy
 from turkseq.store.hits import hit_with_id
-from turkseq.store.jobs import all_jobs
+from turkseq.store.jobs import all_jobs, removed_tags
 from turkseq.store.labels import loaded
 from turkseq.store.ledger import removed_jobs
+from turkseq.store.predictions import tasks_predicted
 from turkseq.store.states import OPEN, REMOVED, WAITING, Stop
 
 _SUBMITTED = ("Submitted", "Approved", "Rejected")
@@ -42,6 +43,7 @@ class Audit:
         self._never_seen = set()  # HITs that were deleted before the daemon heard that they were made
         self._ceilings = {}  # the budget, or what was already promised when it was lowered
         self._restored = False
+        self._models_of_removed = Counter()  # cents, by job
         self.edits = Counter()  # by job
         self.asked_again = Counter()  # by job: the edits that set votes aside
         self.set_aside = set()  # the jobs in which a person's votes have been
@@ -78,6 +80,12 @@ class Audit:
             elif operation != "ApproveAssignment":
                 self.by_hand[hit.id] += hit.free * hit.live + (operation != "UpdateExpirationForHIT")
 
+    @contextmanager
+    def removing(self, job):
+        cents = self._booked_for_models(job)
+        yield
+        self._models_of_removed[job.tag] = cents
+
     def _excused(self, books, job):
         """In cents."""
         own = {hit.id: cost_of(books, hit) for hit in books.hits if tag_of(hit) == job.tag}
@@ -88,6 +96,16 @@ class Audit:
     # After every cycle and every crash
 
     def _at_stake(self, books, job):
+        return self._on_the_market(books, job) + self._billed_for_models(job)
+
+    def _billed_for_models(self, job):
+        return 0
+
+    def _booked_for_models(self, job):
+        sql = "SELECT total(paid + written_off) FROM ledger WHERE job = ? AND kind = 'models'"
+        return self._store.value(sql, [job.id])
+
+    def _on_the_market(self, books, job):
         """What the job has cost, and what workers could still make it cost."""
         own = {hit.id: hit for hit in books.hits if tag_of(hit) == job.tag}
         taken = sum(COST[a.reward] for a in books.assignments if a.hit in own and a.status in _TO_BE_PAID)
@@ -126,7 +144,8 @@ class Audit:
         assert not [hit for hit in books.hits if hit.status in ("Assignable", "Unassignable")], "orphan HIT"
         assert not [a for a in books.assignments if a.status == "Submitted"], "unpaid work"
         removed = sum(job.paid + job.written_off for job in removed_jobs(self._store))
-        charged = removed + sum(self._at_stake(books, job) for job in jobs)
+        removed -= sum(self._models_of_removed[tag] for tag in removed_tags(self._store))
+        charged = removed + sum(self._on_the_market(books, job) for job in jobs)
         assert books.paid == charged, "the market charged other fees"
         for job in jobs:
             assert (job.state, job.reserved, job.owed, job.slots) == ("done", 0, 0, 0), f"unsettled: {job}"
@@ -186,11 +205,12 @@ class Audit:
 
     def _check_ledger(self, job, hits, work):
         costs = {a.id: COST[a.reward] for a in work}
-        sql = "SELECT reference, paid FROM ledger WHERE job = ? AND paid"
+        sql = "SELECT reference, paid FROM ledger WHERE job = ? AND paid AND kind != 'models'"
         payments = self._store.tuples(sql, [job.id]).fetchall()
         assert len(dict(payments)) == len(payments), "paid twice"
         assert dict(payments).items() <= costs.items(), "wrong fee"
-        assert job.paid == sum(paid for _, paid in payments), "the totals differ from the ledger"
+        booked = self._store.value("SELECT total(paid) FROM ledger WHERE job = ?", [job.id])
+        assert job.paid == booked, "the totals differ from the ledger"
         visible = [a for a in work if hits[a.hit].status != "Disposed"]
         approved = {a.id for a in visible if a.status == "Approved"}
         assert dict(payments).keys() & {a.id for a in visible} == approved, (
@@ -219,7 +239,7 @@ class Audit:
 
     def _check_progress(self, job, work):
         tasks = self._store.execute(
-            """SELECT id, state,
+            """SELECT id, task, state,
                    (SELECT count(labels) FROM votes WHERE (job, task) = (t.job, t.task)) AS votes,
                    (SELECT slots - answered FROM hits WHERE (job, task) = (t.job, t.task) ORDER BY id DESC)
                    AS unfilled
@@ -227,12 +247,16 @@ class Audit:
             [job.id],
         )
         wanted = job.spec.overlap if job.spec.policy == "fixed" else 1
+        predicted = (
+            tasks_predicted(self._store, job, range(job.n_tasks)) if job.spec.policy != "fixed" else ()
+        )
         # Work that is rejected by hand after the job has ended frees money too late.
         refunded = sum(COST[a.reward] for a in work if a.status == "Rejected")
         gave_up = (*_GAVE_UP, Stop.TEAM_DONE, Stop.UNCHECKED) if self._plot.team else _GAVE_UP
         for task in tasks:
             assert task["state"] not in (OPEN, WAITING), f"unfinished: {dict(task)}"
-            if task["votes"] < wanted and task["state"] not in gave_up and job.reason != Stop.STOPPED:
+            labels = task["votes"] + (task["task"] in predicted)
+            if labels < wanted and task["state"] not in gave_up and job.reason != Stop.STOPPED:
                 # A slot is reserved with its fee rounded up, and a revived HIT reopens all unfilled slots.
                 needed = max(1, task["unfilled"] or 0) * (COST[job.spec.reward] + (job.spec.reward == 7))
                 assert job.budget - job.committed - refunded < needed, f"unlabelled: {dict(task)} in {job}"

@@ -30,10 +30,13 @@ REMOVALS = ("remove_an_item", "set_votes_aside", "forget_a_person")
 class EditedSimulation(Simulation):
     @classmethod
     def of(cls, seed):
-        plot = draw_plot(seed)
+        return cls(cls.with_edits(draw_plot(seed)))
+
+    @staticmethod
+    def with_edits(plot):
         # A removed job is no longer watched, so nobody may reopen its HITs by hand.
         whole_jobs = () if set(BY_HAND) & set(plot.events) else ("remove_a_job",)
-        return cls(replace(plot, events=plot.events + EDITS + REMOVALS + whole_jobs))
+        return replace(plot, events=plot.events + EDITS + REMOVALS + whole_jobs)
 
     def __init__(self, plot):
         super().__init__(plot)
@@ -127,7 +130,8 @@ class EditedSimulation(Simulation):
     def remove_a_job(self):
         if len(jobs.all_jobs(self.store)) > 1:
             try:
-                removal.remove_job(self.store, self._some_job(), self.clock())
+                with self.books.removing(job := self._some_job()):
+                    removal.remove_job(self.store, job, self.clock())
                 self.tell("job removed")
             except InputError as refusal:
                 self.tell(refusal)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from tests.prolific.simulation import ProlificSimulation
 from tests.simulation.editing import EDITS, REMOVALS, EditedSimulation
+from tests.simulation.models import MODEL_EDITS, ModelSimulation
 from tests.simulation.simulation import Simulation
 
 KINDS = [
     Simulation,
     EditedSimulation,
-    Simulation,
+    ModelSimulation,
     EditedSimulation,
     ProlificSimulation,
 ]  # seeds take turns among these
@@ -47,7 +48,8 @@ def run_seed(seed):
             ),
             "quizzes": events["quiz"],
             "corrections": events["correct_an_answer"],
-            "edits": sum(events[edit] for edit in EDITS),
+            "edits": sum(events[edit] for edit in (*EDITS, *MODEL_EDITS)),
+            "calls to models": events["call to a model"],
             "removals": sum(events[removal] for removal in (*REMOVALS, "job removed")),
             "CPU seconds": time.process_time() - started,
         }

@@ -26,6 +26,7 @@ from turkseq.base.clock import DAY, HOUR
 from turkseq.daemon.context import Context
 from turkseq.daemon.cycle import Daemon
 from turkseq.daemon.repair import WrongAccount, write_off
+from turkseq.llm.caller import Caller
 from turkseq.market import people, quizzes
 from turkseq.market.api.dispatch import dispatch
 from turkseq.market.mischief import Mischief
@@ -52,6 +53,10 @@ def _blank(scripts, migrate=database._migrate):
     """Copying an empty database is far quicker than making one."""
     migrate(connection := sqlite3.connect(":memory:", isolation_level=None), scripts)
     return connection
+
+
+def quickly_made():
+    return patch.object(database, "_migrate", lambda new, scripts: _blank(tuple(scripts)).backup(new))
 
 
 @contextmanager
@@ -98,6 +103,8 @@ class MortalStore(Store):
 
 
 class Simulation(World):
+    auditor = Audit
+
     @classmethod
     def of(cls, seed):
         return cls(draw_plot(seed))
@@ -111,7 +118,7 @@ class Simulation(World):
         self.troubled = self._dead = False
         self._clock_error = self._outage_calls = self._full_commits = 0
         self._in_flight, self._backups, self._unloaded = [], [], list(plot.jobs)
-        with patch.object(database, "_migrate", lambda new, scripts: _blank(tuple(scripts)).backup(new)):
+        with quickly_made():
             super().__init__(
                 plot.settings, seed=plot.seed, faults=plot.faults, side_channel=plot.side_channel
             )
@@ -121,7 +128,7 @@ class Simulation(World):
         self.client.meta.events.register("after-call.mturk", lambda **_: self.interlude())
         plot.faults.script = plot.faults.script or self._mishap
         self.mischief = Mischief(self.market, self.clock, plot.seed)
-        self.books = Audit(self)
+        self.books = self.auditor(self)
         self.load_a_job()
         with self.market.transaction() as state:
             for index in range(plot.team):
@@ -156,7 +163,11 @@ class Simulation(World):
             settings = other_shell(self.rng, settings, bound=bool(bound_marketplace(self.store)))
             self.tell("other settings")
         ctx = Context(MortalStore(self), gateway, settings, side_channel=self.side_channel, rng=rng)
+        ctx.caller = self.new_caller()
         self.daemon = Daemon(ctx)
+
+    def new_caller(self):
+        return Caller()
 
     def cycle(self, buy=True):
         """Returns whether it ran to its end with no error."""

@@ -57,13 +57,14 @@ class ModelCalls:
             calls = self.wanted(snapshot)
         if buy:
             self._probe(snapshot)
-        working = self._working(snapshot.job)
-        due = any(map(len, calls.tasks.values())) or self._any_in_hand(snapshot.job)
-        # People wait only for a model that is seen to be at work.
-        delivering = due and all(
-            model.health.is_delivering for model in working if len(calls.tasks[model.terms.name])
-        )
-        return replace(snapshot, models_due=due, awaited=calls.awaited if delivering else None)
+        busy = [
+            m for m in self._up() if len(calls.tasks.get(m.terms.name, ())) or self._in_hand(snapshot.job, m)
+        ]
+        if not busy:
+            return snapshot
+        # People wait only for models that are seen to be at work.
+        delivering = all(model.health.is_delivering for model in busy)
+        return replace(snapshot, models_due=True, awaited=calls.awaited if delivering else None)
 
     def wanted(self, snapshot: Snapshot) -> Calls:
         """Nothing is stored or sent."""

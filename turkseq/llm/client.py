@@ -31,12 +31,13 @@ _BAD_REQUEST = (400, 413, 415, 422)
 _BUSY = (429, 503, 529)
 _ERROR = (500, 502)
 _QUOTED = 200  # characters of a server's complaint
+_MOST_TOKENS = 10**7  # a greater count is no count
 
-_Tokens = Annotated[int, msgspec.Meta(ge=0, le=10**7)]
+_Tokens = Annotated[int, msgspec.Meta(ge=0, le=_MOST_TOKENS)]
 
 
 class _Usage(msgspec.Struct):
-    prompt_tokens: Annotated[_Tokens, msgspec.Meta(gt=0)]
+    prompt_tokens: Annotated[int, msgspec.Meta(ge=1, le=_MOST_TOKENS)]  # 0 is a server that does not count
     completion_tokens: _Tokens
     total_tokens: _Tokens | None = None
 

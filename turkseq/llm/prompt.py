@@ -2,12 +2,10 @@
 
 import base64
 import io
-import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any, Self
 
 import msgspec
@@ -17,6 +15,7 @@ from turkseq.jobfile.llm import LanguageModel
 from turkseq.jobfile.markup import plain_text
 from turkseq.jobfile.media import is_url, stored_path
 from turkseq.jobfile.spec import FieldKind, JobSpec
+from turkseq.mturk.description import blinded
 from turkseq.questions import Question
 from turkseq.store.store import as_json
 
@@ -43,7 +42,7 @@ class Prompt:
     @classmethod
     def of(cls, spec: JobSpec, fields: Mapping[str, str], seed: str) -> Self:
         """The seed shuffles the columns that are compared."""
-        questions, columns = _blinded(spec, seed)
+        questions, columns = blinded(spec, seed)
         cells = {name: (spec.shown[column], fields[column]) for name, column in columns.items()}
         texts = {name: _content(kind, cell) for name, (kind, cell) in cells.items() if kind != "image"}
         images = {name: cell for name, (kind, cell) in cells.items() if kind == "image" and cell}
@@ -88,25 +87,6 @@ class Prompt:
         return model.cost(tokens, min(_TOKENS_FOR_ANSWER * answers, model.max_output_tokens))
 
 
-def _blinded(spec: JobSpec, seed: str) -> tuple[list[Question], dict[str, str]]:
-    compared = [column for column in spec.shown if any(column in q.compared for q in spec.questions)]
-    random.Random(seed).shuffle(compared)
-    letters = dict(zip(compared, ascii_uppercase, strict=False))
-    compares = {question.name for question in spec.questions if question.compared}
-    questions: list[Question] = [
-        msgspec.structs.replace(
-            question.with_columns_named(letters),
-            when={
-                name: tuple(letters.get(each, each) for each in options) if name in compares else options
-                for name, options in question.when.items()
-            },
-        )
-        for question in spec.questions
-    ]
-    columns = {column: column for column in spec.shown if column not in letters}
-    return questions, columns | {letter: column for column, letter in letters.items()}
-
-
 def _content(kind: FieldKind, cell: str) -> object:
     """No more than a person is shown of it."""
     if kind == "chat":
@@ -140,7 +120,7 @@ def _lines(question: Question) -> Iterator[str]:
     if question.takes_several:
         yield f"List all of these that apply{', which may be none' if question.none_value else ''}: {options}"
     else:
-        yield f"Answer with one of: {options}"
+        yield f"Answer with {question.scale_in_words or f'one of: {options}'}"
     meanings: Mapping[str, str] = getattr(question, "descriptions", {})
     yield from (f"- {as_json(option)}: {meaning}" for option, meaning in meanings.items())
 
