@@ -103,7 +103,7 @@ def test_a_bad_key_is_named(keys, message):
         ("id,clip\na,a.pdf\n", {}, "'clip' holds PDF files"),
         ("This is the first review of all\nAnother\n", {}, "looks like an item"),
         ("id,text\na,one\n", {"show": '["body"]'}, "no column 'body'"),
-        ("text,prediction\none,yse\n", {}, "row 2: 'yse' is not a class; did you mean 'yes'"),
+        ("text,prediction\none,yse\n", {}, "row 2: 'prediction' holds 'yse', which is not among"),
         ("text,p_yes,p_no\none,0.9,0.9\n", {}, "row 2: .* must add up to 1"),
         ("text,prediction,confidence\none,yes,87\n", {}, "'87', and not from 0 to 1"),
     ],
@@ -178,7 +178,7 @@ def test_prediction_columns_are_one_model():
     named = job(
         "text,llm,sure\na,NO,0.7\nb,yes,\nc,,\n", prediction_column='"llm"', confidence_column='"sure"'
     )
-    np.testing.assert_allclose(named.predictions[0]["classifier"], [(0.3, 0.7), (0.8, 0.2), (np.nan, np.nan)])
+    np.testing.assert_allclose(named.predictions[0]["classifier"], [(0.3, 0.7), (1, 0), (np.nan, np.nan)])
     assert list(named.spec.shown) == ["text"]
 
 

@@ -1,30 +1,47 @@
-"""A classifier's word in the item table's own columns."""
+"""A model's work in the item table's own columns: a classifier's word, and embeddings."""
 
-from collections.abc import Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterable, Sequence
 
 from turkseq.base.errors import InputError
 from turkseq.base.predictors import CLASSIFIER, Predictions
 from turkseq.base.text import some
+from turkseq.jobfile.answers import only_result
+from turkseq.jobfile.imported import predicted_rows
 from turkseq.jobfile.keys import JobKeys
 from turkseq.questions import Question
-from turkseq.tables.classes import as_number, class_indices
 from turkseq.tables.table import Table
 
 _PREDICTION = ("prediction", "predicted", "predicted_label", "model_label")
-_NO_VALUE = ("", "nan", "na", "n/a", "null", "none")
-_UNSTATED_CONFIDENCE = 0.8  # only a start: the engine learns how far the classifier is right
+_KEYS = ("prediction_column", "confidence_column", "probability_columns")
 
 
 def in_columns(table: Table, keys: JobKeys, questions: Sequence[Question]) -> tuple[Predictions, list[str]]:
-    """With a row for each of the table's, and the columns that they came from."""
+    """With a row for each of the table's, and the columns that a model made."""
     predictions: Predictions = [{} for _ in questions]
-    rows, used = _read(table, keys, questions[0].options)
-    if rows is not None:
-        predictions[0][CLASSIFIER] = rows
-    return predictions, used
+    used = [table.require(keys.embedding_column)] if keys.embedding_column else []
+    if (question := only_result(questions)) is None:
+        if named := [key for key in _KEYS if getattr(keys, key)]:
+            raise InputError(
+                f"{named[0]} is for a job with one question; name a file of `predictions` instead"
+            )
+        return predictions, used
+    probabilities = _probability_columns(table, keys, question)
+    label = None if probabilities else _named_or_usual(table, keys.prediction_column, *_PREDICTION)
+    confidence = label and _named_or_usual(table, keys.confidence_column, "confidence")
+    if label or probabilities:
+        places = {column: place for place, column in enumerate(probabilities)}
+        rows = predicted_rows(table, question, label, confidence, places)
+        predictions[questions.index(question)][CLASSIFIER] = rows
+    return predictions, [*used, *probabilities, *filter(None, [label, confidence])]
+
+
+def refuse_showing(table: Table, shown: Iterable[str], made_by_models: Sequence[str]) -> None:
+    """People who see a model's answer lean toward it, and could no longer check it."""
+    if seen := [column for column in table.find_all(*shown) if column in made_by_models]:
+        raise InputError(
+            f"workers would see {some(seen)}, which a model made. Do not show it; or, if it is what they are "
+            'to judge, keep it out of the results with prediction_column = ""'
+        )
 
 
 def for_items(predictions: Predictions, row_ids: Sequence[str], item_ids: Sequence[str]) -> Predictions:
@@ -36,33 +53,15 @@ def for_items(predictions: Predictions, row_ids: Sequence[str], item_ids: Sequen
     return [{model: rows[kept] for model, rows in models.items()} for models in predictions]
 
 
-def _read(
-    table: Table, keys: JobKeys, classes: Sequence[str]
-) -> tuple[NDArray[np.float64] | None, list[str]]:
-    if keys.probability_columns is not None and len(keys.probability_columns) != len(classes):
+def _probability_columns(table: Table, keys: JobKeys, question: Question) -> list[str]:
+    """One for each option, or none."""
+    if keys.probability_columns is None:
+        found = list(filter(None, (table.find(f"p_{name}") for name in question.options)))
+        return found if keys.prediction_column is None and len(set(found)) == len(question.options) else []
+    named = list(map(table.require, keys.probability_columns))
+    if not len(named) == len(set(named)) == len(question.options):
         raise InputError("probability_columns: name one column for each class, in the order of the classes")
-    if keys.probability_columns:
-        return _probabilities(table, [table.require(name) for name in keys.probability_columns])
-    found = list(filter(None, (table.find(f"p_{name}") for name in classes)))
-    if keys.prediction_column is None and len(set(found)) == len(classes):
-        return _probabilities(table, found)
-    if (column := _named_or_usual(table, keys.prediction_column, *_PREDICTION)) is None:
-        return None, []
-    predicted, used = class_indices(table, column, classes), [column]
-    confidence = np.full(len(table), _UNSTATED_CONFIDENCE)
-    if sureness := _named_or_usual(table, keys.confidence_column, "confidence"):
-        stated = _shares(table, sureness)
-        confidence = np.where(np.isnan(stated), confidence, stated)
-        used.append(sureness)
-    n_classes = len(classes)
-    confidence = np.maximum(confidence, 1 / n_classes)[
-        :, None
-    ]  # the predicted class is never the least likely
-    rows = np.where(
-        predicted[:, None] == np.arange(n_classes), confidence, (1 - confidence) / (n_classes - 1)
-    )
-    rows[predicted < 0] = np.nan
-    return rows, used
+    return named
 
 
 def _named_or_usual(table: Table, named: str | None, *usual: str) -> str | None:
@@ -70,24 +69,3 @@ def _named_or_usual(table: Table, named: str | None, *usual: str) -> str | None:
     if named is None:
         return table.find(*usual)
     return table.require(named) if named else None
-
-
-def _probabilities(table: Table, columns: list[str]) -> tuple[NDArray[np.float64], list[str]]:
-    shares = np.column_stack([_shares(table, column) for column in columns])
-    total = shares.sum(axis=1)
-    if (wrong := ~np.isnan(shares).all(axis=1) & ~(abs(total - 1) <= 0.05)).any():
-        raise InputError(
-            f"{table.where(int(wrong.argmax()))}: {some(columns)} must add up to 1, or all be empty"
-        )
-    return shares / total[:, None], columns
-
-
-def _shares(table: Table, column: str) -> NDArray[np.float64]:
-    codes, texts = table.codes(column)
-    # Below 1 a comma can only be a decimal mark.
-    values = np.array([as_number(t.replace(",", ".").rstrip("%")) / (100 if "%" in t else 1) for t in texts])
-    stated = np.array([text.lower() not in _NO_VALUE for text in texts])
-    if (wrong := (stated & ~((values >= 0) & (values <= 1)))[codes]).any():
-        row = int(wrong.argmax())
-        raise InputError(f"{table.where(row)}: {column!r} is {texts[codes[row]]!r}, and not from 0 to 1")
-    return values[codes]

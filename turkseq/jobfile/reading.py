@@ -21,7 +21,7 @@ from turkseq.jobfile.items import content_id, content_ids, folder_table, read_fi
 from turkseq.jobfile.keys import JobKeys, checked_keys, parse_deadline, read_keys
 from turkseq.jobfile.llm import checked_models
 from turkseq.jobfile.media import Media
-from turkseq.jobfile.predictions import for_items, in_columns
+from turkseq.jobfile.predictions import for_items, in_columns, refuse_showing
 from turkseq.jobfile.prolific import checked_terms
 from turkseq.jobfile.shown import check_layout, shown_columns
 from turkseq.jobfile.spec import FieldKind, Item, JobSpec, QuizItem
@@ -81,6 +81,7 @@ def _read(path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Tabl
     shown = shown_columns(table, keys, template, [id_column, *opinions])
     with _blaming(path):
         check_layout(keys, shown)
+        refuse_showing(table, shown, opinions)
         typed["llm"] = checked_models(keys.llm, shown, typed.get("budget"))
     hidden = [name for name in table.columns if name not in table.find_all(*shown)]
     fields = files.fields(table, shown, [name for name in hidden if name != id_column])
@@ -181,6 +182,8 @@ class _Files:
         for name in (name for question in keys.questions for name in question.hides):
             table = table.renaming(table.require(name), name)
             table.refuse_blanks(name)
+        if keys.embedding_column:
+            table = table.renaming(table.require(keys.embedding_column), keys.embedding_column)
         return table
 
     def history(self) -> list[Path] | Table:
