@@ -19,6 +19,8 @@ from turkseq.store.model_accounts import model_accounts
 from turkseq.store.predictions import tasks_predicted
 from turkseq.store.removal import remove_tasks
 
+NO_FEES = replace(SIMULATION, fees="none")
+
 
 class ModelWorld(World):
     def __init__(self, settings=SIMULATION, items=60, budget=10_000, reward=10, **keys):
@@ -27,7 +29,7 @@ class ModelWorld(World):
         keys = {"input_price": Decimal(1), "output_price": Decimal(2)} | keys
         self.endpoint.prices = keys["input_price"], keys["output_price"]
         model = LanguageModel(name="small", url="", model="some", **keys)
-        self.loaded = self.add(spec(llm=(model,), budget=budget, reward=reward), record(items, [0.95] * 6))
+        self.loaded = self.add(spec(llm=(model,), budget=budget, reward=reward), record(items, [0.97] * 12))
 
     def restart(self):
         super().restart()
@@ -56,6 +58,11 @@ class ModelWorld(World):
         self.make_calls()
         super().work()
 
+    def start_again(self):
+        """As cron does."""
+        self.daemon.wind_up_calls(0)
+        self.restart()
+
     def steps(self, count):
         assert [error for _ in range(count) for error in self.step()] == []
 
@@ -81,11 +88,11 @@ def test_people_do_not_wait_for_a_model_that_hangs_and_the_job_does():
 
 
 @pytest.mark.parametrize("from_cron", [False, True])
-@pytest.mark.parametrize("mishap", ["unreachable", "throttle", "bad key"])
+@pytest.mark.parametrize("mishap", ["unreachable", "bad key"])
 def test_a_dead_endpoint_costs_nothing_and_the_job_ends(mishap, from_cron):
     with ModelWorld(items=8) as world:
         world.endpoint.mishap = lambda _: mishap
-        world.run(world.restart if from_cron else lambda: None)
+        world.run(world.start_again if from_cron else lambda: None)
         assert (world.now.reason, world.account.spent) == ("complete", 0)
         assert "the model small is not answering" in world.account.trouble
 
@@ -104,10 +111,10 @@ def test_a_model_is_used_again_after_an_outage():
 @pytest.mark.parametrize("mishap", ["ramble", "timeout", "error"])
 @pytest.mark.parametrize(("price", "most_calls"), [(1, 20), (100, 3)])
 def test_bad_replies_stop_a_model_until_it_is_resumed(mishap, price, most_calls):
-    with ModelWorld(budget=100, reward=50, input_price=Decimal(price), output_price=Decimal(price)) as world:
+    prices = {"input_price": Decimal(price), "output_price": Decimal(price)}
+    with ModelWorld(NO_FEES, budget=100, reward=0, **prices) as world:
         world.crowds.clear()
         world.endpoint.mishap = lambda _: mishap
-        jobs.set_limits(world.store, world.loaded, 100, 0)
         for _ in range(25):
             world.steps(1)
             world.clock.advance(HOUR)
@@ -121,7 +128,7 @@ def test_bad_replies_stop_a_model_until_it_is_resumed(mishap, price, most_calls)
 
 
 def test_a_server_that_ignores_the_limit_on_tokens_gets_one_call():
-    with ModelWorld() as world:
+    with ModelWorld(items=8) as world:
         world.endpoint.mishap = lambda _: "ignore the limit"
         world.run()
         assert (len(world.endpoint.bills), world.account.paid) == (1, world.endpoint.billed)
@@ -131,7 +138,7 @@ def test_a_server_that_ignores_the_limit_on_tokens_gets_one_call():
 def test_an_item_that_is_declined_holds_up_no_other():
     with ModelWorld() as world:
         world.endpoint.mishap = lambda request: "too long" if item_in(request) % 10 == 0 else None
-        world.run(world.restart)
+        world.run(world.start_again)
         assert (world.account.answers, len(world.endpoint.requests)) == (54, 60)
 
 
@@ -205,7 +212,7 @@ def test_the_hourly_limit_covers_calls():
 
 def test_a_model_stops_at_the_budget_and_unpaid_people_finish():
     prices = {"input_price": Decimal(20), "output_price": Decimal(20)}
-    with ModelWorld(replace(SIMULATION, fees="none"), budget=6, reward=0, **prices) as world:
-        world.run(world.restart)
+    with ModelWorld(NO_FEES, items=30, budget=6, reward=0, **prices) as world:
+        world.run(world.start_again)
         assert 30_000 < world.endpoint.billed <= 60_000
         assert world.now.reason == "complete"

@@ -90,7 +90,7 @@ def test_a_shutdown_waits_for_the_calls_under_way(endpoint):
     endpoint.mishap = lambda _: arrived.set() or (may_reply.wait(60) and None)
     home = Home("home")
     job = home.add("job.toml")
-    with home.start():
+    with home.run():
         assert arrived.wait(60)
         threading.Timer(0.3, may_reply.set).start()
     money = job.ledger()

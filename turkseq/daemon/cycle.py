@@ -76,7 +76,7 @@ class Daemon:
     def _cycle(self, buy: bool) -> list[str]:
         ctx = self.ctx
         ctx.errors = []
-        count_receipts(ctx)
+        counted = count_receipts(ctx)
         buy = self._adoption.catch_up() and buy
         grade_quizzes(ctx)
         self._copy_names()
@@ -95,7 +95,8 @@ class Daemon:
         ctx.rng.shuffle(order)  # jobs share the spending rate and the balance
         for job in order:
             with self._isolated(jobs[job]):
-                self._serve(self._runners[job], reviewable[job], answered[job], unread, buy)
+                may_buy = buy and jobs[job].tag in counted
+                self._serve(self._runners[job], reviewable[job], answered[job], unread, may_buy)
         self._notices.post({job: runner.progress() for job, runner in self._runners.items()})
         unread.move_the_mark()
         self._refitting.step()

@@ -44,6 +44,7 @@ class ModelCalls:
         self._ctx = ctx
         self._models: list[_Model] = []
         self._basis: object = None
+        self._started_at = ctx.caller.clock()
         self._recalled: dict[str, list[int]] = {}  # tasks whose answers the snapshot does not have yet
 
     def step(self, snapshot: Snapshot, *, buy: bool) -> Snapshot:
@@ -62,8 +63,7 @@ class ModelCalls:
         ]
         if not busy:
             return snapshot
-        # People wait only for models that are seen to be at work.
-        delivering = all(model.health.is_delivering for model in busy)
+        delivering = all(map(self._is_worth_waiting_for, busy))
         return replace(snapshot, models_due=True, awaited=calls.awaited if delivering else None)
 
     def wanted(self, snapshot: Snapshot) -> Calls:
@@ -92,6 +92,11 @@ class ModelCalls:
 
     def _is_down(self, model: _Model) -> bool:
         return model.health.is_down(self._ctx.caller.clock(), self._ctx.timing.patience)
+
+    def _is_worth_waiting_for(self, model: _Model) -> bool:
+        """People's orders wait only for a model that is seen to be at work, or has only just been asked."""
+        is_new = abs(self._ctx.caller.clock() - self._started_at) < self._ctx.timing.head_start
+        return model.health.is_delivering or (is_new and not model.health.failures)
 
     def _up(self) -> list[_Model]:
         return [model for model in self._models if not model.health.stopped and not self._is_down(model)]
@@ -141,7 +146,7 @@ class ModelCalls:
         lane = ctx.caller.lane(job.tag, name, model.health)
         lane.follow(model.health.spell, (job.version, job.rewrites))
         room = 1 if self._is_down(model) else lane.room(model.terms)
-        if not room or lane.health.stopped:
+        if not room or lane.health.stopped or not ctx.caller.journal.was_read_for(job.tag):
             return False
         closed, needs = model.closed.sum(), model.needs
         drafts, recalled = self._draft(job, model, tasks, room)

@@ -1,6 +1,6 @@
 """Counts what language models have sent back, and withdraws the calls that may no longer be made."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from turkseq.daemon import spending
 from turkseq.daemon.context import Context
@@ -13,14 +13,15 @@ from turkseq.store.jobs import Job, all_jobs
 from turkseq.store.model_accounts import ModelAccount, model_accounts, reserved_for_models, save_account
 
 
-def count_receipts(ctx: Context) -> None:
-    """Before anything is bought: a restored copy learns here what was spent since it was made."""
+def count_receipts(ctx: Context) -> Collection[str]:
+    """Returns the tags of the jobs that may buy: after a restore, only this tells what one has spent."""
     jobs = {job.tag: job for job in all_jobs(ctx.store)}
     for (tag, name), lane in ctx.caller.lanes.items():
         _withdraw_unwanted(ctx, jobs.get(tag), name, lane)
     if ctx.caller.has_journal or any(job.spec.llm for job in jobs.values()) or reserved_for_models(ctx.store):
         for job in jobs.values():
             _count(ctx, job)
+    return jobs.keys()
 
 
 def _model_named(job: Job, name: str) -> LanguageModel | None:

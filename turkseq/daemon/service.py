@@ -68,11 +68,10 @@ class Service:
         caller, news = self.daemon.ctx.caller, threading.Event()
         caller.on_news, until = news.set, time.monotonic() + _ONCE_SECONDS
         self._cycle(buy=buy)
-        while not self.failures and caller.expects_answers and news.wait(until - time.monotonic()):
+        while not self.failures and caller.expects_answers and time.monotonic() < until:
+            news.wait(self.daemon.ctx.timing.head_start)
             news.clear()
             self._cycle(buy=buy)
-            if time.monotonic() > until:
-                break
         self._wind_up_calls(HOUR)
 
     def _wind_up_calls(self, seconds: float) -> None:

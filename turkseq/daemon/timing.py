@@ -39,6 +39,11 @@ class Timing:
         """How long after their last answer a worker still counts as being around."""
         return 120 * self.poll
 
+    @property
+    def head_start(self) -> float:
+        """How long people's orders wait for a language model's first answer."""
+        return min(self.poll, 10)
+
     def back_off(self, tries: int) -> float:
         return min(self.poll * 2.0 ** min(tries, 30), LONGEST_WAIT)
 

@@ -57,7 +57,9 @@ class Caller:
 
     @property
     def expects_answers(self) -> bool:
-        return any(lane.tasks and not lane.health.is_failing for lane in self.lanes.values())
+        """Not from a model that keeps failing, unless it is time to try it again."""
+        healths = (lane.health for lane in self.lanes.values() if lane.tasks)
+        return any(not health.is_failing or health.rest_until <= self.clock() for health in healths)
 
     def withdraw(self) -> None:
         for lane in self.lanes.values():

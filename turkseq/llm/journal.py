@@ -55,9 +55,13 @@ class Journal:
         with self._lock:
             self._connection.close()
 
+    def was_read_for(self, job: str) -> bool:
+        """No call may begin before that."""
+        return job in self._last_receipt
+
     def receipts_after(self, job: str, counted: int) -> list[Receipt]:
         """The first look at a job also gives up on the calls that an earlier process left under way."""
-        if job not in self._last_receipt:
+        if not self.was_read_for(job):
             with self._lock:
                 (last,) = self._connection.execute(_LAST_RECEIPT, [job]).fetchone()
             self.give_up(job, max(last, counted))  # the store has counted more if this file was lost
