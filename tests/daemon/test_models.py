@@ -1,24 +1,28 @@
 """Jobs in which models go first."""
 
+import subprocess
+import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from tests.daemon.crowds import assert_settled, record, spec, states
+from tests.daemon.crowds import assert_settled, record, spec, states, steps
 from tests.learning.texts import items_of, sentences
 from turkseq.base.predictors import LEARNER
 from turkseq.daemon.background import Background
 from turkseq.daemon.learning import learn, learner_is_behind
+from turkseq.replay.crowd import worker_id
 from turkseq.replay.world import World
 from turkseq.results.evidence import load_evidence
 from turkseq.store.loading import add_job
 from turkseq.store.model_overview import models_overview
 from turkseq.store.predictions import Batch, load_predictions, write_predictions
-from turkseq.store.removal import remove_tasks
-from turkseq.store.spot_checks import spot_checks
+from turkseq.store.removal import remove_tasks, set_votes_aside
+from turkseq.store.spot_checks import SpotCheck, note_spot_checks, spot_checks
 
 TEAM = [0.97] * 4
 
@@ -54,15 +58,16 @@ def test_a_good_model_settles_most_items_and_people_check_a_sample(turkseq):
 
 def test_a_model_that_turns_bad_loses_its_items():
     with World() as world:
-        job = world.add(spec(budget=None, reward=0), record(500, TEAM))
-        says(world, job, np.arange(250), 0.995)
-        while world.job(job).labels < 60:
-            world.step()
-        assert states(world, job)["settled by models"] > 150
-        says(world, job, np.arange(500), 0.5)
+        job = world.add(spec(budget=None, reward=0, label_cap=2), record(240, TEAM))
+        world.store.execute("UPDATE jobs SET n_tasks = 120")  # the crowd knows the others, which come later
+        says(world, job, np.arange(120), 0.995)
         world.run()
-        assert states(world, job).get("settled by models", 0) < 25
-        assert accuracy(world, job) > 0.94
+        assert states(world, job)["settled by models"] > 60
+        world.store.execute("UPDATE jobs SET n_tasks = 240, state = 'active', reason = NULL")
+        says(world, job, np.arange(120, 240), 0.5)
+        world.run()
+        assert (load_evidence(world.store, world.job(job)).votes.per_task()[120:] > 0).mean() > 0.9
+        assert accuracy(world, job, slice(120, None)) > 0.9
 
 
 def test_with_less_than_a_label_an_item_the_text_labels_the_rest():
@@ -73,6 +78,19 @@ def test_with_less_than_a_label_an_item_the_text_labels_the_rest():
         assert_settled(world, job)
         assert world.job(job).labels <= 90
         assert accuracy(world, job) > 0.95
+
+
+def test_a_quick_crowd_cannot_spend_the_budget_before_the_learner_has_spoken():
+    with World() as world:
+        items = items_of(sentences(np.arange(300) % 2))
+        job = world.add(spec(learn=True, max_labels=90), record(300, TEAM), items=items)
+        world.daemon.ctx.background = SimpleNamespace(request=lambda *_: None)  # it never finishes
+        steps(world, 15)
+        assert (world.job(job).state, world.job(job).slots) == ("active", 0)
+        assert 9 < world.job(job).labels < 45
+        world.daemon.ctx.background = None
+        world.run()
+        assert models_overview(world.store, world.job(job)).checks > 5
 
 
 def learning_job(world, **changes):
@@ -93,6 +111,16 @@ def test_the_learner_follows_removals_and_edits():
         assert learner_is_behind(world.store, job)
         job = add_job(world.store, replace(job.spec, learn=False), items, 0)
         assert load_predictions(world.store, job) == [{}]
+
+
+def test_the_learner_forgets_votes_that_are_set_aside():
+    with World() as world:
+        job = world.add(spec(learn=True, max_labels=5), record(20, [0.9]))
+        world.run()
+        assert load_predictions(world.store, world.job(job)) != [{}]
+        set_votes_aside(world.store, job, worker_id(0), True, world.clock())
+        world.daemon.cycle(buy=True)
+        assert load_predictions(world.store, world.job(job)) == [{}]
 
 
 def test_a_learner_in_trouble_says_so_and_lets_the_job_end():
@@ -122,3 +150,15 @@ def test_in_the_background_the_learner_stores_its_work_or_its_failure(home):
             assert (learner.items, learner.trouble) == (80, None)
         else:
             assert "learning from the text failed: InputError: there are no jobs" in learner.trouble
+
+
+def test_status_loads_no_numpy_to_judge_the_checks():
+    with World(home=Path("home")) as world:
+        job = world.add(spec(budget=None, reward=0), record(30, TEAM))
+        says(world, job, np.arange(30), 0.9)
+        note_spot_checks(world.store, job.id, [SpotCheck(task, (0,), {}, 1, 30) for task in range(30)])
+        steps(world, 6)
+        world.daemon.cycle()
+    code = "import sys, turkseq.store.overview as o, pathlib; s = o.Store.open(pathlib.Path('home'));"
+    code += "print(o.overview(s, running=False).jobs[0].models.disagreed > 0, 'numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]

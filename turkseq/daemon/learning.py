@@ -10,6 +10,7 @@ from turkseq.base.errors import InputError
 from turkseq.base.predictors import LEARNER, Predictions
 from turkseq.base.settings import Settings
 from turkseq.learning.schedule import is_due
+from turkseq.questions import NO_LABEL
 from turkseq.store.evidence import StoredEvidence
 from turkseq.store.jobs import Job, job_by_id
 from turkseq.store.predictions import Batch, write_predictions
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from turkseq.daemon.context import Context
     from turkseq.learning.features import Features
 
+_MOST_AHEAD = 0.1  # of the job's labels
 _NUMBERS_A_TURN = 500_000  # written in one transaction
 
 
@@ -41,6 +43,15 @@ def learner_is_behind(store: Store, job: Job) -> bool:
         return False
     now, last = training_now(store, job), last_training(store, job.id)
     return is_due(now.lessons, last.lessons if last and last.basis == now.basis else 0)
+
+
+def learner_is_outrun(store: Store, job: Job, labels_left: int | None) -> bool:
+    """A quick crowd could spend the budget before the learner has said where it is needed."""
+    if not learner_is_behind(store, job):
+        return False
+    lessons, last = training_now(store, job).lessons, last_training(store, job.id)
+    whole = job.n_tasks if labels_left is None else min(job.n_tasks, job.labels + job.slots + labels_left)
+    return lessons - (last.lessons if last else 0) > _MOST_AHEAD * whole
 
 
 def train(store: Store, settings: Settings, job_id: int) -> None:
@@ -83,12 +94,15 @@ def _features(
 
 def _store(store: Store, job: Job, predictions: Predictions) -> None:
     """Unless the job has been edited since it was read. Items that were removed get none."""
-    for question, models in enumerate(predictions):
-        for rows in models.values():
-            for tasks in np.array_split(np.arange(len(rows)), 1 + rows.size // _NUMBERS_A_TURN):
-                with store.transaction():
-                    if (now := job_by_id(store, job.id)).version != job.version or not now.n_tasks:
-                        return
-                    removed = [task for task, reason in closed_tasks(store, job.id) if reason == REMOVED]
-                    kept = np.setdiff1d(tasks, np.array(removed, np.int64), assume_unique=True)
-                    write_predictions(store, job.id, [Batch(question, LEARNER, kept, rows[kept])])
+    nothing = np.full(job.n_tasks, NO_LABEL)
+    for place, (question, models) in enumerate(zip(job.spec.questions, predictions, strict=True)):
+        if not question.has_result:
+            continue
+        rows = models.get(LEARNER, question.as_prediction(nothing))  # its votes may have been set aside
+        for tasks in np.array_split(np.arange(len(rows)), 1 + rows.size // _NUMBERS_A_TURN):
+            with store.transaction():
+                if (now := job_by_id(store, job.id)).version != job.version or not now.n_tasks:
+                    return
+                removed = [task for task, reason in closed_tasks(store, job.id) if reason == REMOVED]
+                kept = np.setdiff1d(tasks, np.array(removed, np.int64), assume_unique=True)
+                write_predictions(store, job.id, [Batch(place, LEARNER, kept, rows[kept])])

@@ -3,7 +3,7 @@
 from turkseq.base.venue import Presence
 from turkseq.daemon.context import Context
 from turkseq.daemon.crew import Crew
-from turkseq.daemon.learning import learner_is_behind
+from turkseq.daemon.learning import learner_is_behind, learner_is_outrun
 from turkseq.daemon.planning.ending import ANSWERS_TO_JUDGE
 from turkseq.daemon.planning.snapshot import LatestAnswer, Snapshot
 from turkseq.daemon.planning.widening import LONG_PATIENCE
@@ -46,7 +46,7 @@ class Surveyor:
                 live=live,
                 labels_left=left,
                 unaffordable=with_more_unfilled(store, job.id, left or 0) if nearly_spent else [],
-                window=self._window(job, crew, now),
+                window=0 if learner_is_outrun(store, job, left) else self._window(job, crew, now),
                 ran_out_of_work=self._ran_out_of_work(presence, now),
                 recent_answers=count_since(store, job.id, now - long_patience, len(live)),
                 latest_answers=list(map(LatestAnswer._make, latest)),

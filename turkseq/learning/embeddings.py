@@ -101,6 +101,8 @@ class _Embedder:
         self._inputs = [each.name for each in self._network.get_inputs()]
         self._identity = f"{network.resolve()} {network.stat().st_size}"
         self._cache = cache
+        with suppress(OSError):  # only here, so that it stays gone if `remove` erases it meanwhile
+            cache.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return np.vstack([self._cached(texts[at : at + _CHUNK]) for at in range(0, len(texts), _CHUNK)])
@@ -113,7 +115,6 @@ class _Embedder:
         distinct = {text: self._pooled(text) for text in set(texts)}
         vectors = np.array([distinct[text] for text in texts], np.float16)
         with suppress(OSError):  # a cache that cannot be written only costs time
-            self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
             with NamedTemporaryFile(dir=self._cache, delete=False) as unfinished:
                 np.save(unfinished, vectors)
             Path(unfinished.name).replace(path)
