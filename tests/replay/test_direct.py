@@ -75,7 +75,7 @@ def test_a_trusted_classifier_saves_labels():
     purchase = votes.take(replay_directly(votes, Strategy(), 450, predictions={"classifier": priors}))
     assert np.mean(purchase.per_task()[sure] == 0) > 1 / 3
     assert purchase.per_task()[~sure].min() >= 1
-    assert score(fit(purchase, Strategy(), None, priors).posterior, truth).accuracy > 0.95
+    assert score(fit(purchase, Strategy(), None, {"classifier": priors}).posterior, truth).accuracy > 0.95
 
 
 def test_a_real_crowd_whose_busiest_workers_guess(corpus):

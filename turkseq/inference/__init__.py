@@ -16,7 +16,7 @@ from turkseq.inference.confusion import Confusion
 from turkseq.inference.evidence import Evidence, Records
 from turkseq.inference.layer.classes import predict_classes
 from turkseq.inference.predictions import Predictions, covered
-from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
+from turkseq.inference.votes import UNKNOWN, IntArray, Votes
 
 __all__ = ["Beliefs", "Votes", "fit", "too_large"]
 
@@ -52,7 +52,7 @@ def fit(
     votes: Votes,
     model: str | Strategy = "default",
     known: IntArray | None = None,
-    predictions: Predictions | FloatArray | None = None,
+    predictions: Predictions | None = None,
     records: Records | None = None,
     start: Beliefs | None = None,
 ) -> Beliefs:
@@ -71,8 +71,6 @@ def fit(
         sure = Confusion.even(np.ones((1, 1)), np.zeros((1, 1)), 1)
         return Beliefs(np.ones((votes.n_tasks, 1)), np.ones(1), sure, np.zeros(votes.n_workers))
     known = np.full(votes.n_tasks, UNKNOWN) if known is None else known
-    if isinstance(predictions, np.ndarray):
-        predictions = {"classifier": predictions}
     in_order, predicted = strategy is not None, None
     if predictions and covered(predictions, votes.n_tasks).any():
         predicted = start.predicted if start else None

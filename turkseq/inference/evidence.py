@@ -51,9 +51,10 @@ class Evidence:
     @cached_property
     def lift(self) -> FloatArray:
         """What the models add to the log of the classes' shares among the tasks that were heard."""
-        if self.prior is None or not (both := self.heard & self.has_prior).any():
+        if self.prior is None:
             return np.zeros(self.votes.n_classes)
-        return np.nan_to_num(log(self.prior) - log(self.prior[both].mean(axis=0)))
+        usual = normalised(self.prior[self.heard & self.has_prior].sum(axis=0) + 1)
+        return np.nan_to_num(log(self.prior / usual))
 
     @cached_property
     def corroborated(self) -> BoolArray:

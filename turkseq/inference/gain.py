@@ -22,11 +22,18 @@ def error_gain(posterior: FloatArray, confusion: FloatArray) -> FloatArray:
 def gain_with_shared_errors(
     consensus: FloatArray, n_votes: IntArray, confusion: FloatArray, shared: float
 ) -> FloatArray:
-    """Votes that err together repeat each other, so each is worth less than the last."""
-    votes, correlation = n_votes[:, None], _CORRELATION * shared
-    overcount = 1 + np.maximum(votes - 1, 0) * correlation  # the design effect of survey sampling
-    added = (votes + 1) / (1 + votes * correlation) - votes / overcount
+    overcount, added = design_effect(n_votes, shared)
     return np.asarray(error_gain(softmax(log(consensus) / overcount), confusion) * added)
+
+
+def design_effect(n_votes: IntArray, shared: float) -> tuple[FloatArray, FloatArray]:
+    """Votes that err together repeat each other, so each is worth less than the last.
+
+    Returns two columns: by what factor each task's votes are overcounted, and the worth of one more.
+    """
+    votes, correlation = n_votes[:, None], _CORRELATION * shared
+    overcount = 1 + np.maximum(votes - 1, 0) * correlation
+    return overcount, (votes + 1) / (1 + votes * correlation) - votes / overcount
 
 
 def mixed(weights: FloatArray, confusion: FloatArray) -> FloatArray:

@@ -42,13 +42,6 @@ class Votes:
     def per_task(self) -> IntArray:
         return np.bincount(self.task, minlength=self.n_tasks)
 
-    def spoken_for(self, known: IntArray | None, priors: FloatArray | None) -> BoolArray:
-        """The tasks that have a vote, a known answer or a classifier's word."""
-        spoken = self.per_task() > 0
-        if known is not None:
-            spoken |= known != UNKNOWN
-        return spoken if priors is None else spoken | ~np.isnan(priors[:, 0])
-
     def tally(self, weights: FloatArray | None = None) -> FloatArray:
         """Votes for each class, shaped (tasks, classes)."""
         cells = np.bincount(self.task * self.n_classes + self.label, weights, self.n_tasks * self.n_classes)

@@ -138,9 +138,9 @@ class Buyer:
         round = self._round(situation)
         return checks.with_checks(round, self._policy.plan(round))
 
-    def calls(self, situation: Situation, sources: Sequence[Source]) -> Calls:
-        """The calls to these language models that are worth their price now."""
-        return worth_making(self._round(situation), sources)
+    def calls(self, situation: Situation, sources: Sequence[Source], money: float = np.inf) -> Calls:
+        """The calls that are worth their price now. `money` is what the budget has left, in labels."""
+        return worth_making(self._round(situation), sources, money)
 
     def _absorb(self) -> None:
         self.beliefs.welcome(self.history.n_workers)

@@ -40,11 +40,11 @@ class Calls:
     awaited: BoolArray  # tasks that people should not be asked for yet
 
 
-def worth_making(round: Round, sources: Sequence[Source]) -> Calls:
+def worth_making(round: Round, sources: Sequence[Source], money: float) -> Calls:
     """The cheapest model goes first, and a dearer one waits for what it makes of a task."""
     doubt, margin = _doubt(round), _margin(round)
     burden = _burden(doubt, margin) * np.where(round.have > 0, _AFTER_PEOPLE, 1) * ~round.known
-    money = _money(round, sources)
+    money -= _kept_for_people(round, sources, money)
     tasks, awaited = {}, np.zeros_like(round.known)
     for source in sorted(sources, key=lambda source: source.price):
         answered = round.answered.get(source.name, np.zeros_like(round.known))
@@ -99,12 +99,11 @@ def _relief(round: Round, name: str, answered: BoolArray, tested: int, margin: f
     return float(min(1, max(0, 1 - after.sum() / before.sum()) + hope))
 
 
-def _money(round: Round, sources: Sequence[Source]) -> float:
-    """What is left for calls."""
+def _kept_for_people(round: Round, sources: Sequence[Source], money: float) -> float:
     if (left := round.situation.labels_left) is None:
-        return np.inf
-    peoples = _PEOPLES_SHARE * (round.budget + sum(source.spent for source in sources))
-    return left - max(0, peoples - round.spent)
+        return 0
+    whole = money + round.spent + sum(source.spent for source in sources)
+    return float(np.clip(_PEOPLES_SHARE * whole - round.spent, 0, left))
 
 
 def _affordable(money: float, price: float, most: int) -> int:

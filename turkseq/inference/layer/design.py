@@ -21,7 +21,7 @@ _STRETCHES = 8  # of the job, along which a voice's weight may change
 # The prior of the weights, as a mean and a spread. All others have a mean of 0.
 _TOGETHER, _EARLIER = (0.75, 0.75), (0.75, 0.35)
 _PLURALITY, _OWN, _DRIFT = 1.0, 0.25, 0.1
-_SHARES, _SHARED_BIAS, _OWN_BIAS = 1.0, 0.7, 0.35
+_PAIR_SPREADS = np.array([1.0, 0.7, 0.35, 0.5])  # the classes' shares, shared and own bias, shares by stretch
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,9 @@ class Inputs:
 
     @cached_property
     def named(self) -> FloatArray:
-        """The first halves of the pairs: a constant, then the classes of the mean and of each model."""
-        return np.column_stack([np.full(len(self.earlier), self.constant), self.plurality, *self.rows])
+        """The first halves of the pairs: a constant, the classes of the mean and of each model, and the stretches."""
+        constant = np.full(len(self.earlier), self.constant)
+        return np.column_stack([constant, self.plurality, *self.rows, self.stretch[:, 1:]])
 
 
 class Design:
@@ -83,17 +84,19 @@ class Design:
         means, spreads = np.zeros((2, 3 + n_models, inputs.stretch.shape[1]))
         (means[0, 0], means[1, 0]), spreads[:2, 0] = zip(_TOGETHER, _EARLIER, strict=True)
         spreads[2, 0], spreads[3:, 0], spreads[:, 1:] = _PLURALITY, _OWN, _DRIFT
-        source = (self._named + k - 1) // k  # the constant, the mean, or a model
-        biases = np.array([_SHARES, _SHARED_BIAS] + [_OWN_BIAS] * n_models)
+        source = np.repeat(np.arange(4), [1, k, k * n_models, means.shape[1] - 1])[self._named]
         self._voices_shape = means.shape
         self.mean = np.append(means, np.zeros(len(source)))
-        self.spread = np.append(spreads, biases[source])
+        self.spread = np.append(spreads, _PAIR_SPREADS[source])
+        # In a file sorted by class, the classes' shares change along the job. That must not pass for a change in
+        # a model, so it is fitted, but a task's place is no evidence of its class.
+        self.predicts = np.append(np.ones(means.size), source != 3)
 
         # Weights of one group share a spread, which the votes revise.
         groups = np.zeros(means.shape, dtype=np.int64)
         groups[:, 0] = np.minimum(np.arange(len(groups)), 3)
         groups[:, 1:] = 4 + np.arange(len(groups))[:, None]
-        self.group = np.append(groups, 4 + len(groups) + np.minimum(source, 2))
+        self.group = np.append(groups, 4 + len(groups) + source)
 
     def unheeding(self, bias: FloatArray) -> FloatArray:
         """The weights that ignore this tier: they give the earlier scores, plus a bias for each class."""

@@ -32,23 +32,24 @@ class Training:
     def result(self) -> tuple[FloatArray, FloatArray]:
         """The weights, and the tasks' held-out scores. The tier is heeded as far as those foretell the votes."""
         design, inputs = self.design, self._inputs
-        held_out = design.scores(inputs, self._weights) - self._own_effect()
+        weights = self._weights * design.predicts
+        held_out = design.scores(inputs, weights) - self._own_effect()
         if not len(held_out):
-            return self._weights, held_out
+            return weights, held_out
         unheeding = design.unheeding((held_out - inputs.earlier).mean(axis=0))
         without = design.scores(inputs, unheeding)
         fits = [
             self._people.likelihood(without + heed * (held_out - without), self._traits).log for heed in _HEED
         ]
         heed = softmax(np.array([fits]) + np.log(_HEED_PRIOR))[0] @ _HEED
-        return unheeding + heed * (self._weights - unheeding), without + heed * (held_out - without)
+        return unheeding + heed * (weights - unheeding), without + heed * (held_out - without)
 
     def _own_effect(self) -> FloatArray:
         """What each task's votes add to its own scores by moving the weights: one Newton step's worth."""
         gradients = self._gradients()
         steps = gradients @ self._covariance(gradients)
         steps /= 1 - np.einsum("tw,tw->t", steps, gradients)[:, None]
-        return self.design.each_scores(self._inputs, steps)
+        return self.design.each_scores(self._inputs, steps * self.design.predicts)
 
     def _gradients(self) -> FloatArray:
         fit = self._people.likelihood(self.design.scores(self._inputs, self._weights), self._traits)
