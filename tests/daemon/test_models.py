@@ -13,8 +13,11 @@ from msgspec.structs import replace
 from tests.daemon.crowds import assert_settled, record, spec, states, steps
 from tests.learning.texts import items_of, sentences
 from turkseq.base.predictors import LEARNER
+from turkseq.base.venue import NOBODY
+from turkseq.daemon import prediction_feed
 from turkseq.daemon.background import Background
 from turkseq.daemon.learning import learn, learner_is_behind
+from turkseq.daemon.surveyor import Surveyor
 from turkseq.replay.crowd import worker_id
 from turkseq.replay.world import World
 from turkseq.results.evidence import load_evidence
@@ -68,6 +71,23 @@ def test_a_model_that_turns_bad_loses_its_items():
         world.run()
         assert (load_evidence(world.store, world.job(job)).votes.per_task()[120:] > 0).mean() > 0.9
         assert accuracy(world, job, slice(120, None)) > 0.9
+
+
+def test_a_large_job_takes_a_stream_of_predictions_up_in_batches(monkeypatch):
+    monkeypatch.setattr(prediction_feed, "_TASKS_A_SECOND", 1)
+    with World() as world:
+        job = world.add(spec(), record(40, TEAM))
+        surveyor = Surveyor(world.daemon.ctx, job)
+        surveyor.survey(NOBODY)
+        says(world, job, np.arange(5), 1)
+        waiting = surveyor.survey(NOBODY)
+        assert waiting.models_due
+        assert np.flatnonzero(waiting.headroom == 0).tolist() == [0, 1, 2, 3, 4]
+        assert not surveyor.view.buyer.beliefs.predicted.any()
+        world.clock.advance(40)
+        weighed = surveyor.survey(NOBODY)
+        assert (weighed.models_due, weighed.headroom.all()) == (False, True)
+        assert surveyor.view.buyer.beliefs.predicted.sum() == 5
 
 
 def test_with_less_than_a_label_an_item_the_text_labels_the_rest():

@@ -35,7 +35,7 @@ class Surveyor:
             crew = Crew(ctx, job.id, presence, team_of(ctx, job))
             if not self.view.can_catch_up(job):
                 self.view = JobView(store, job)
-            news = self.view.catch_up(job, crew)
+            news = self.view.catch_up(job, crew, now)
             latest = latest_answers(store, job.id, job.active_since, ANSWERS_TO_JUDGE) if news else []
             live, left = live_hits(store, job.id), self._labels_left(job)
             nearly_spent = left is not None and 0 < left < LABEL_CAP
@@ -52,7 +52,7 @@ class Surveyor:
                 latest_answers=list(map(LatestAnswer._make, latest)),
                 timing=ctx.timing,
                 now=now,
-                models_due=learner_is_behind(store, job),
+                models_due=self.view.feed.is_holding_back or learner_is_behind(store, job),
             )
         # Beliefs that were updated vote by vote differ a little from those of a new process or of `export`.
         at_rest = job.state != "active" or abs(now - crew.last_answer_at) >= ctx.timing.poll

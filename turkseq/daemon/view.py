@@ -4,12 +4,12 @@ import numpy as np
 
 from turkseq.base.predictors import Predictions
 from turkseq.daemon.crew import Crew, Group
+from turkseq.daemon.prediction_feed import PredictionFeed
 from turkseq.inference.votes import BoolArray, IntArray
 from turkseq.policy.buyer import Buyer
 from turkseq.store.answers import answers_after, problem_with
 from turkseq.store.hits import with_unfilled_slots
 from turkseq.store.jobs import Job
-from turkseq.store.predictions import catch_up_predictions, load_predictions
 from turkseq.store.states import OPEN, REMOVED, WAITING, Stop
 from turkseq.store.store import Store
 from turkseq.store.tasks import closed_tasks, set_task_states
@@ -29,7 +29,7 @@ class JobView:
         self._job = job.id
         self._basis = job.version, job.rewrites
         self.buyer = Buyer(job.spec, job.spec.questions)
-        self.predictions: Predictions = [{} for _ in job.spec.questions]
+        self.feed = PredictionFeed(store, job)
         self.gold: BoolArray = np.zeros(0, np.bool_)
         self.answered: IntArray = np.zeros(0, np.int64)  # paid answers, usable or not
         self.passed_over: BoolArray = np.zeros(0, np.bool_)  # open to all, and left for other work
@@ -42,24 +42,28 @@ class JobView:
         self._known = b"", b""
         self._unusable: IntArray = np.zeros((3, 0), np.int64)  # task, worker and stop code of each
         self._position = 0
-        self._read_at: Job | None = None  # as it stood when its tasks were last read
+        self._revision = -1
         self._n_workers = 0
         self._last_answer = 0
 
     def __len__(self) -> int:
         return len(self.gold)
 
+    @property
+    def predictions(self) -> Predictions:
+        return self.feed.latest
+
     def can_catch_up(self, job: Job) -> bool:
         """Not after an edit, or after stored votes have changed."""
         return self._basis == (job.version, job.rewrites)
 
-    def catch_up(self, job: Job, crew: Crew) -> bool:
+    def catch_up(self, job: Job, crew: Crew, now: float) -> bool:
         """Feed the engine what is new in the store. Returns whether there was anything."""
         first = not len(self)
-        changed = False
-        if self._read_at is None or job.revision != self._read_at.revision:
-            changed = self._read_tasks(job) | self._read_predictions(job)
-            self._read_at = job
+        changed = job.revision != self._revision and self._read_tasks(job)
+        if predictions := self.feed.catch_up(job, now):
+            self.buyer.predict(predictions)
+            changed = True
         changed |= self._read_votes(job, crew)
         if answers := answers_after(self._store, self._job, self._last_answer):
             ids, tasks = np.array(answers).T
@@ -76,6 +80,7 @@ class JobView:
         self.fully_fitted = True
 
     def _read_tasks(self, job: Job) -> bool:
+        self._revision = job.revision
         self._closed = closed_tasks(self._store, job.id)
         added = load_tasks(self._store, job, len(self))
         if count := len(added.states):
@@ -94,16 +99,6 @@ class JobView:
             self._known = tasks.tobytes(), known.tobytes()
             self.buyer.know(tasks, known)
         return bool(count) or learned
-
-    def _read_predictions(self, job: Job) -> bool:
-        held = self.predictions
-        if self._read_at is None:
-            self.predictions = load_predictions(self._store, job)
-        else:
-            self.predictions = catch_up_predictions(self._store, job, held, self._read_at)
-        if changed := self.predictions is not held:
-            self.buyer.predict(self.predictions)
-        return changed
 
     def _read_votes(self, job: Job, crew: Crew) -> bool:
         votes = load_votes(self._store, job, self._position)

@@ -63,7 +63,7 @@ class Snapshot:
     def headroom(self) -> IntArray:
         """How many slots may be ordered now."""
         headroom: IntArray = np.maximum(0, self.job.spec.label_cap - self.view.answered - self.pending)
-        headroom[self.stops > 0] = 0
+        headroom[(self.stops > 0) | self.view.feed.held_back()] = 0
         headroom[[hit.task for hit in self.live if hit.outdated or not hit.open]] = 0
         headroom[list(self.unaffordable)] = 0
         return headroom
