@@ -14,6 +14,7 @@ from turkseq.market.hook import attach
 from turkseq.market.market import Market
 from turkseq.market.server import serving
 from turkseq.mturk.answers import read_reply
+from turkseq.mturk.question import render_question
 
 AWKWARD = 'AT&T a]]>b "><b>x ${other} \N{CAT}'
 _TOUCH = {"has_touch": True, "is_mobile": True}
@@ -78,8 +79,15 @@ class Stage:
     def post(self, *texts, **changes):
         return [post(self.client, Question=generated(text), **changes) for text in texts]
 
+    def post_items(self, spec, *items, **changes):
+        for item in items:
+            post(self.client, Question=render_question(spec, item), **changes)
+
+    def stored(self):
+        return [each.answer for each in self.market.books().assignments if each.answer]
+
     def choices(self):
-        return [read_reply(a.answer, SPEC) for a in self.market.books().assignments if a.answer]
+        return [read_reply(answer, SPEC) for answer in self.stored()]
 
     def labels(self):
         return [choice.problem or SPEC.classes[choice.labels[0]] for choice in self.choices()]

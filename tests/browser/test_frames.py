@@ -11,7 +11,8 @@ from turkseq.base.settings import Settings
 from turkseq.jobfile.spec import Item
 from turkseq.market.market import Market
 from turkseq.market.server import serving
-from turkseq.mturk.question import read_description, render_question
+from turkseq.mturk.page import read_description
+from turkseq.mturk.question import render_question
 
 RADIOS = "".join(f'<label><input type="radio" name="label" value="{c}">{c}</label>' for c in SPEC.classes)
 FORM = f"""<!DOCTYPE html><form method="post" action="https://www.mturk.com/mturk/externalSubmit">

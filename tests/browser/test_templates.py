@@ -11,9 +11,10 @@ from playwright.sync_api import expect
 
 from tests.browser.helpers import LAPTOP, PHONE, eventually
 from tests.market.helpers import SPEC, html_question, post
+from tests.mturk.forms import FAULTS, SURE, TOPIC, WHY
 from turkseq.jobfile.spec import Item
 from turkseq.jobfile.template import SITE_WIDGETS
-from turkseq.mturk.answers import read_reply
+from turkseq.mturk.answers import read_reply, read_written
 from turkseq.mturk.question import render_question
 
 RADIOS = "".join(f'<label><input type="radio" name="label" value="{c}">{c}</label>' for c in SPEC.classes)
@@ -47,7 +48,7 @@ class Site:
         return frame
 
     def answers(self):
-        return [each.answer for each in self.stage.market.books().assignments if each.answer]
+        return self.stage.stored()
 
     def answer(self):
         eventually(lambda: len(self.answers()), 1)
@@ -286,3 +287,26 @@ def test_json_reaches_a_script_as_data(site):
     frame = site.show(template + RADIOS, json.dumps(data))
     frame.get_by_text("Tap").click()
     assert frame.evaluate("[data, again, said]") == [data, data, "1.5 left"]
+
+
+def test_a_template_answers_several_questions_and_clear_boxes_mean_none(site):
+    questions = (TOPIC, FAULTS, replace(SURE, when={"topic": ("words",)}), replace(WHY, required=True))
+    controls = [("radio", "topic", value) for value in TOPIC.classes]
+    controls += [("checkbox", "faults", value) for value in FAULTS.tags]
+    template = "${text}" + "".join(
+        '<input type="{}" name="{}" value="{}">'.format(*each) for each in controls
+    )
+    template += (
+        '<input type="number" name="sure"><textarea name="why"></textarea><input name="age" value="7">'
+    )
+    frame = site.show(template, "It *purrs*.", questions=questions, shown={"text": "markdown"})
+    expect(frame.locator(".markup em")).to_have_text("purrs")
+    for topic, warning in (("words", "How sure are you? Choose an"), ("sums", "Why? Write an answer")):
+        frame.check(f"[value={topic}]")
+        press(frame, "Submit")
+        expect(frame.get_by_role("alert")).to_contain_text(warning)
+    frame.fill("textarea", "Because")
+    press(frame, "Submit")
+    spec = replace(SPEC, questions=questions)
+    assert read_reply(site.answer(), spec) == ((0, 0, -1, -1), None, "")
+    assert read_written(site.answer(), spec) == ({"why": "Because"}, {"age": "7"})

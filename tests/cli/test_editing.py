@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 
 from tests.daemon.processes import local_market, report
-from turkseq.mturk.question import COMMENT_FIELD, read_description
+from turkseq.mturk.page import read_description
+from turkseq.mturk.question import COMMENT_FIELD
 
 JOB, ITEMS = Path("job.toml"), Path("items.csv")
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from tests.mturk.forms import BETTER, FAULTS, SURE, TOPIC, WHY
 from turkseq.base.errors import InputError
 from turkseq.jobfile.form import can_submit
 from turkseq.jobfile.markup import plain_text, sanitised
@@ -207,3 +208,30 @@ def test_any_markup_is_accepted_or_refused_with_a_message(markup):
         assert all(note.startswith("task.html") for note in notes(markup))
     except InputError as error:
         assert str(error).startswith("task.html")  # noqa: PT017
+
+
+SEVERAL = (TOPIC, FAULTS, SURE, WHY)
+ALL_FIELDS = (
+    radios("sums", "words", name="topic")
+    + radios("false", "rude", "long", "(none)", name="faults").replace("radio", "checkbox")
+    + '<input type="range" name="sure"><textarea name="why"></textarea><input name="other">'
+)
+
+
+def test_each_question_has_its_field_and_others_may_stand_beside_them():
+    assert notes(ALL_FIELDS, questions=SEVERAL) == []
+    (note,) = notes(radios("first", "second", "tie", name="better"), questions=(BETTER,))
+    assert "cannot shuffle" in note
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('name="why"', 'name="reason"', "no field for the question 'why'"),
+        ('value="long"', 'value="Long"', "'Long' would cast no vote"),
+        ('type="range"', 'type="range" max="10"', "from 0 to 10, and never '11'"),
+    ],
+)
+def test_a_field_that_cannot_answer_its_question_is_refused(old, new, message):
+    with pytest.raises(InputError, match=message):
+        notes(ALL_FIELDS.replace(old, new), questions=SEVERAL)

@@ -3,15 +3,15 @@
 import sqlite3
 from typing import NamedTuple
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, Response, abort, render_template, request
 
-from turkseq.market import corrections, earnings, quizzes, sittings
+from turkseq.market import corrections, earnings, quizzes, sittings, work
 from turkseq.market.lifecycle import hit_of, question_of
 from turkseq.market.site import standing
 from turkseq.market.site.answering import can_correct, entered
 from turkseq.market.site.items import as_seen, describe
 from turkseq.market.site.labelling_flow import LabellingFlow, signed_in
-from turkseq.market.site.pages import sign_in_token
+from turkseq.market.site.pages import json_reply, sign_in_token
 from turkseq.market.state import Json, State
 from turkseq.mturk.answers import as_posted
 from turkseq.mturk.page import read_layout
@@ -30,10 +30,13 @@ class _Entry(NamedTuple):
 def record_routes(flow: LabellingFlow) -> Blueprint:
     routes = Blueprint("record", __name__)
 
-    def entry(state: State, assignment: sqlite3.Row) -> _Entry:
+    def answered_item(state: State, assignment: sqlite3.Row) -> Json:
         given = corrections.given_in(assignment["answer"])
         item = describe(state, assignment, flow.passes, flow.attendance.jobs)
-        item.update(given=given.fields, comment=given.comment)
+        return item | {"given": given.fields, "comment": given.comment}
+
+    def entry(state: State, assignment: sqlite3.Row) -> _Entry:
+        item = answered_item(state, assignment)
         return _Entry(
             item,
             next((field["value"] for field in item.get("fields", ()) if field["kind"] == "image"), None),
@@ -55,6 +58,13 @@ def record_routes(flow: LabellingFlow) -> Blueprint:
             facts: Json = {"entries": [entry(state, each) for each in (*recent, *rejected)]}
             facts["overview"] = None if sittings.latest(state, worker_id) else _overview(state, flow, worker)
         return render_template("record.html", amount=earnings.amount, **facts)
+
+    @routes.get("/record/<assignment_id>")
+    def item_to_change(assignment_id: str) -> Response:
+        with flow.market.transaction(sync=False) as state:
+            worker = signed_in(state, sign_in_token(), request.args.get("worker"))
+            assignment = work.own_assignment(state, worker["id"], assignment_id)
+            return json_reply(answered_item(state, assignment)) if assignment["answer"] else abort(404)
 
     return routes
 

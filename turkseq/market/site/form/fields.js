@@ -8,6 +8,7 @@ const FIELD_VIEWS = {
   html({ value }) {
     const markup = element("div", { className: "markup", dir: "auto", innerHTML: value });
     markup.querySelectorAll("table").forEach((table) => (table.tabIndex = 0)); // a wide one scrolls
+    markup.querySelectorAll("img:not([alt])").forEach((image) => (image.alt = "[image]")); // one on another host has lost its address
     return [markup];
   },
   image({ name, value }) {

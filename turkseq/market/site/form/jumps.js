@@ -11,7 +11,7 @@ class Jumps {
   // `questions` is their element, if they scroll with the item.
   fill(view, questions) {
     const columns = [...view.querySelectorAll(".side-by-side > .field")];
-    const places = columns.map((column) => [column, column.firstChild.textContent]);
+    const places = columns.map((column) => [column, `Read ${column.firstChild.textContent}`]);
     if (questions) places.push([questions, "Questions"]);
     this.#targets = places.map(([target]) => target);
     this.element.hidden = !columns.length;
@@ -20,7 +20,7 @@ class Jumps {
         target.scrollIntoView();
         requestAnimationFrame(() => this.#mark(target)); // the last may be too short to reach the top
       };
-      return element("button", { type: "button", ariaLabel: `Go to ${name}`, onclick: go }, element("bdi", {}, name));
+      return element("button", { type: "button", onclick: go }, element("bdi", {}, name));
     }));
   }
 

@@ -42,6 +42,6 @@ function assignKeys(namesByQuestion, wishes) {
 function setKeys(button, keys) {
   button.querySelector("kbd")?.remove();
   button.setAttribute("aria-keyshortcuts", keys.join(" "));
-  const isPlain = button.querySelector("bdi")?.textContent === keys[0]; // as on a scale's "3"
-  if (keys.length && !isPlain) button.prepend(element("kbd", { ariaHidden: "true" }, KEY_SIGNS[keys[0]] ?? keys[0]));
+  const key = keys.find((each) => each !== button.querySelector("bdi")?.textContent); // a scale's "3" needs no hint
+  if (key) button.prepend(element("kbd", { ariaHidden: "true" }, KEY_SIGNS[key] ?? key));
 }

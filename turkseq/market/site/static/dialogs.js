@@ -36,11 +36,14 @@ export async function loadRecord(worker) {
   $("#record > div").innerHTML = (await (await fetched(`/record?worker=${worker}`))?.text()) ?? UNREACHABLE;
 }
 
-// `change` and `comment` are called with the item whose button was pressed.
-export function onRecord(change, comment) {
-  $("#record > div").onclick = ({ target }) => {
+// `change` and `comment` are called with the item whose button was pressed. The list holds too little to show it.
+export function onRecord(worker, change, comment) {
+  $("#record > div").onclick = async ({ target }) => {
     if (!target.matches("button")) return;
+    const listed = JSON.parse(target.closest("li").dataset.item);
+    const item = target.name === "change" ? await (await fetched(`/record/${listed.assignment}?worker=${worker}`))?.json() : listed;
+    if (!item) return void ($("#record > div").textContent = UNREACHABLE);
     $("#record").close();
-    (target.name === "change" ? change : comment)(JSON.parse(target.closest("li").dataset.item));
+    (target.name === "change" ? change : comment)(item);
   };
 }

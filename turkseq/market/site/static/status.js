@@ -121,7 +121,7 @@ export function renderTime({ items: [item], state }) {
   const left = Math.round((item?.deadline - Date.now()) / 1000);
   const late = state === "paused" || left <= 0;
   const clock = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`;
-  $("#time").hidden = !(left <= (item?.frame ? Infinity : HURRY_SECONDS));
+  $("#time").hidden = !(left <= (item?.frame || late ? Infinity : HURRY_SECONDS));
   $("#time").classList.toggle("warning", late || left <= HURRY_SECONDS);
   write("#time", late ? "Time is up. Your answer still counts if the item is still free." : clock);
 }

@@ -2,6 +2,7 @@
 
 import { askForComment, loadRecord, onRecord, openMessages } from "./dialogs.js";
 import { frameField } from "./frame.js";
+import { tabStorage } from "./outbox.js";
 import { Queue } from "./queue.js";
 import { Quiz } from "./quiz.js";
 import { $, renderStatus, renderTime } from "./status.js";
@@ -37,6 +38,7 @@ let unsentBefore = 0;
 function prepare(item) {
   item.seconds = 0;
   item.key = `${worker} ${item.assignment ?? item.place}`;
+  item.comment ??= tabStorage[`comment ${item.key}`];
   if (item.frame) {
     // A frame that loads again may have posted its own form.
     item.fields = [frameField(item, answer, () => (queue.state === "paused" ? queue.resume() : queue.sync()))];
@@ -97,7 +99,7 @@ function keepEarlierAnswer() {
 function commentOnShown() {
   const { item } = form;
   askForComment(item, (text) => {
-    item.comment = text;
+    item.comment = tabStorage[`comment ${item.key}`] = text;
     buttons.comment.classList.toggle("unread", Boolean(text));
     if (item.correction) queue.commentOn(item, text);
   });
@@ -125,6 +127,7 @@ $("#open-record").onclick = () => {
   loadRecord(worker);
 };
 onRecord(
+  worker,
   (item) => queue.reopen(item),
   (item) => askForComment(item, (text) => queue.commentOn(item, text)),
 );

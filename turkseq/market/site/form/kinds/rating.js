@@ -23,8 +23,8 @@ class LongScale extends Control {
     this.slider = element("input", { type: "range", min, max, step, tabIndex: -1, ariaLabel: ask });
     this.input = element("input", { type: "number", min, max, step, ariaLabel: ask });
     this.hint = `From ${min} to ${max}.`;
-    // A click counts too, since the slider may already stand where it is wanted.
-    this.slider.oninput = this.slider.onclick = () => {
+    // A touch counts too, since the slider may already stand where it is wanted.
+    this.slider.oninput = this.slider.onpointerup = () => {
       this.mark([this.slider.value]);
       host.changed();
     };
