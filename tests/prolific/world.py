@@ -94,8 +94,8 @@ class Recruited:
         super().restart()
         self.daemon.ctx.venue, self.daemon.ctx.prolific = self.flow.attendance, self.link
 
-    def load(self, spec, n_tasks, *people, confirmed=True):
-        job = add_job(self.store, spec, numbered_items(n_tasks), self.clock())
+    def load(self, spec, n_tasks, *people, confirmed=True, items=None):
+        job = add_job(self.store, spec, items or numbered_items(n_tasks), self.clock())
         self.invite(*people)
         if confirmed:
             self.confirm(job)
@@ -144,9 +144,8 @@ class Recruited:
             if not reply["items"] or person.given == person.quits_after:
                 break
             item = reply["items"][0]
-            number = int(item["fields"][0]["value"].split()[1])
-            label = ("cat", "dog")[(number + (self._whim.random() >= person.accuracy)) % 2]
-            reply = self.flow.serve(person.token, Visit(tab, Answer(item["assignment"], {"label": [label]})))
+            answer = Answer(item["assignment"], self.fill_in(person, item, self._whim))
+            reply = self.flow.serve(person.token, Visit(tab, answer))
             person.given = self.labels_given[tab] = person.given + 1
         if reply["over"]:
             browser = self.site.test_client()
@@ -155,6 +154,10 @@ class Recruited:
         elif person.given == person.quits_after:
             self._leave(person, person.then)
             self.people.remove(person)
+
+    def fill_in(self, person, item, whim):
+        number = int(item["fields"][0]["value"].split()[1])
+        return {"label": [("cat", "dog")[(number + (whim.random() >= person.accuracy)) % 2]]}
 
     def _leave(self, person, how):
         if person.token:
