@@ -8,6 +8,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.helpers import LAPTOP, PHONE, settled
+from tests.results.comparison import run_comparison
+from turkseq.api import Home
+from turkseq.replay.world import World
 
 JOB = """name = "j"
 items = "items.csv"
@@ -102,7 +105,7 @@ def test_only_a_class_answers_and_an_answer_can_be_changed_or_cleared(hand_out, 
     assert saved(page) == ["yes", "no", "no", None]
 
     press(page, "ArrowLeft")
-    expect(page.locator("#classes [aria-current]")).to_contain_text("no")
+    expect(page.locator(".options [aria-pressed=true]")).to_contain_text("no")
     press(page, "Delete")
     page.get_by_label("Go to an item").select_option(label="Item 2: no")
     press(page, "2", "ArrowRight", "ArrowRight")
@@ -135,7 +138,7 @@ def test_a_browser_that_keeps_nothing_says_so_and_still_saves(hand_out, browser)
     hand_out(["no", "yes"])
     page = browser(script="Object.defineProperty(window, 'localStorage', {get() { throw new Error(); }})")
     press(page, "2", "1")
-    expect(page.get_by_role("alert")).to_contain_text("cannot keep your answers")
+    expect(page.locator("header").get_by_role("alert")).to_contain_text("cannot keep your answers")
     assert saved(page) == ["yes", "no", None, None]
 
 
@@ -166,3 +169,31 @@ def test_a_review_shows_the_crowd_and_axe_finds_nothing(hand_out, browser, devic
     assert Axe().run(page).response["violations"] == []
     page.get_by_label("Go to an item").select_option(label="The end")
     assert Axe().run(page).response["violations"] == []
+
+
+def test_an_expert_answers_several_questions_on_shuffled_sides(turkseq, browser):
+    with World(home=Path("home")) as world:
+        run_comparison(world, 8)
+    turkseq("audit", "j", "-o", "sample.html")
+    assert not any(f'"{word}"' in Path("sample.html").read_text() for word in ("by_one", "reason"))
+    page, sides = browser(), set()
+    for n in range(8):
+        expect(page.get_by_role("status")).to_have_text(f"{n} of 8 answered")
+        side = settled(page).locator(".field:has(strong) > h2").inner_text()  # that of the column "one"
+        sides.add(side)
+        for question, name in enumerate([side, "4", "no", "fraud", "leak"]):
+            options = page.locator(".question").nth(min(question, 3)).locator(".options")
+            options.get_by_role("button", name=name, exact=True).click()
+        page.locator("#submit").click()
+    assert sides == {"A", "B"}
+    page.reload()
+    page.get_by_role("button", name="Back to the items").click()
+    expect(page.locator(".options [aria-pressed=true]")).to_have_count(5)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save answers").first.click()
+    download.value.save_as("answers.jsonl")
+    turkseq("audit", "j", "--answers", "answers.jsonl")
+    labels = Home("home").job("j").results().labels.values()
+    assert all(
+        each == {"better": "one", "hard": 4, "safe": "no", "harms": ["fraud", "leak"]} for each in labels
+    )

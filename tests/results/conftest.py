@@ -1,9 +1,11 @@
 import csv
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.results.comparison import run_comparison
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.questions.choice import one_choice
 from turkseq.replay.demo import answers_of
@@ -47,8 +49,15 @@ def fill(rows):
 
 
 @pytest.fixture
-def finished(tmp_path):
+def finished(_finished, tmp_path):
     """The job "j", bought at two labels an item from a weak crowd. Gives each item's true class."""
+    shutil.copytree(_finished[0], tmp_path / "home")
+    return _finished[1]
+
+
+@pytest.fixture(scope="session")
+def _finished(tmp_path_factory):
+    home = tmp_path_factory.mktemp("finished")
     rng = np.random.default_rng(1)
     truth = rng.integers(2, size=61)
     items = [Item(f"{n:03}", {"text": f"{HOSTILE} {n}", "label": "secret"}) for n in range(60)]
@@ -57,7 +66,21 @@ def finished(tmp_path):
         name="j", questions=one_choice(HOSTILE, CLASSES), shown={"text": "text"}, reward=5, budget=1200,
         policy="fixed", overlap=2,
     )  # fmt: skip
-    with World(home=tmp_path / "home") as world:
+    with World(home=home) as world:
         world.add(spec, answers_of(np.full(5, 0.75), truth, 2, rng), items=items)
         world.run()
-    return {item.id: CLASSES[label] for item, label in zip(items, truth, strict=True) if not item.gold}
+    return home, {item.id: CLASSES[label] for item, label in zip(items, truth, strict=True) if not item.gold}
+
+
+@pytest.fixture(scope="session")
+def _compared(tmp_path_factory):
+    home = tmp_path_factory.mktemp("compared")
+    with World(home=home) as world:
+        return home, run_comparison(world)
+
+
+@pytest.fixture
+def compared(_compared, tmp_path):
+    """The job "j", which asks every kind of question. Gives each item's true labels."""
+    shutil.copytree(_compared[0], tmp_path / "home")
+    return _compared[1]

@@ -52,7 +52,7 @@ def test_review_hands_out_the_hardest_and_the_answers_override_and_recalibrate(t
 
 
 @pytest.mark.parametrize(
-    ("bad", "message"), [({"7": "+1"}, "lacks: '7'"), ({"007": "2"}, "row 3: '2' is not a class")]
+    ("bad", "message"), [({"7": "+1"}, "lacks: '7'"), ({"007": "2"}, "row 3: '2' is not an answer")]
 )
 def test_a_sheet_with_one_bad_row_changes_nothing(turkseq, finished, results, bad, message):
     assert message in answer(turkseq, "review", {"001": "+1", **bad}, code=2)
@@ -114,7 +114,9 @@ def test_audits_of_recorded_crowds_cover_the_true_error_rate(corpus, name):
         rate, covered = np.mean(evidence.labels[:, 0] != right), []
         for trial in range(100):
             audit, tasks = draw_sample(store, evidence, f"trial {trial}", 60, 0)
-            answer_audit(store, audit, {task: int(right[task]) for task in tasks.tolist()}, blind=True)
+            answer_audit(
+                store, job, audit, {task: (int(right[task]),) for task in tasks.tolist()}, blind=True
+            )
             finding = latest_finding(store, job)
             covered.append(finding.low <= rate <= finding.high)
     assert np.mean(covered) >= 0.91  # two standard errors below 95%

@@ -7,7 +7,8 @@ import pytest
 
 from tests.prolific.world import Participant, ProlificWorld, once_each
 from turkseq.inference import Votes
-from turkseq.results.figures import agreement
+from turkseq.questions.choice import one_choice
+from turkseq.results.question_figures import agreement
 
 
 def test_results_votes_and_payments_agree_with_each_other_and_the_ledger(turkseq, finished, rows):
@@ -73,5 +74,5 @@ def test_a_report_before_any_label(turkseq):
 def test_agreement_is_krippendorffs_alpha_on_the_first_two_votes():
     # Pairs (0,0) (0,0) (1,1) (0,1): observed disagreement 1/4, expected 2 * 5 * 3 / (8 * 7).
     task, label = np.array([[0, 1, 2, 3, 0, 1, 2, 3, 3, 4], [0, 0, 1, 0, 0, 0, 1, 1, 1, 1]])
-    found = agreement(Votes(task, np.arange(10), label, 5, 10, 2))
+    found = agreement(*one_choice("?", "ab"), Votes(task, np.arange(10), label, 5, 10, 2))
     assert (found.items, found.share, found.alpha) == (4, 0.75, pytest.approx(1 - 0.25 / (30 / 56)))

@@ -11,7 +11,10 @@ from turkseq.cli._output import print_line
 
 if TYPE_CHECKING:
     from turkseq.operations.expert import Sheet
+    from turkseq.questions import Question
     from turkseq.results.expert_answers import Effect
+
+_MOST_OPTIONS = 20
 
 sheet_option = click.option(
     "-o",
@@ -31,9 +34,24 @@ def refuse_both(output: Path | None, answers: Path | None) -> None:
 
 def show_sheet(command: str, job: str, sheet: "Sheet", what: str) -> None:
     in_place = sheet.returns_as == sheet.path
-    how = "Have its `label` column filled in" if in_place else "Have it answered in a browser"
+    columns = f"`{next(iter(sheet.columns))}` column" if len(sheet.columns) == 1 else "answer columns"
+    how = f"Have its {columns} filled in" if in_place else "Have it answered in a browser"
     print_line(f"Wrote {what} to {sheet.path}. {how}, then:")
     print_line(f"  {shlex.join(['turkseq', command, job, '--answers', str(sheet.returns_as)])}")
+    if in_place:
+        print_line("Tell the expert what is asked:")
+        for column, question in sheet.columns.items():
+            print_line(f"  {column}: {_asked(question)}")
+
+
+def _asked(question: "Question") -> str:
+    options = question.options
+    listed = ", ".join(options if len(options) <= _MOST_OPTIONS else [*options[:3], "...", options[-1]])
+    parts = [f"Any of {listed}, joined by |" if question.takes_several else f"One of {listed}"]
+    parts += [f"or {question.none_value}"] if question.none_value else []
+    parts += [f"about {question.about}"] if question.about else []
+    parts += [f"only if {name} is {' or '.join(wanted)}" for name, wanted in question.when.items()]
+    return f"{question.ask} {'; '.join(parts)}."
 
 
 def show_effect(effect: "Effect") -> None:

@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -7,7 +8,9 @@ from turkseq.base.text import count
 from turkseq.cli._expert import answers_option, refuse_both, sheet_option, show_effect, show_sheet
 from turkseq.cli._options import home_option, settings_from
 from turkseq.cli._output import after_notes, json_option, print_json, print_line
-from turkseq.results.audit import Finding
+
+if TYPE_CHECKING:
+    from turkseq.results.audit import Finding
 
 
 @click.command("audit")
@@ -56,7 +59,7 @@ def command(
             _show_finding(standing.finding, drawn=standing.samples > 0)
 
 
-def _show_finding(finding: Finding | None, *, drawn: bool) -> None:
+def _show_finding(finding: "Finding | None", *, drawn: bool) -> None:
     if finding:
         for sentence in finding.sentences():
             print_line(sentence)

@@ -10,7 +10,7 @@ from turkseq.cli._output import after_notes, json_option, print_json, print_line
 if TYPE_CHECKING:
     from turkseq.operations.export import Contents
 
-_ROW_NOUNS = {"labels": "item", "votes": "vote", "payments": "worker"}
+_ROW_NOUNS = {"votes": "vote", "payments": "worker", "systems": "system"}
 
 
 @click.command("export")
@@ -22,11 +22,22 @@ _ROW_NOUNS = {"labels": "item", "votes": "vote", "payments": "worker"}
     default="-",
     help="A .csv, .tsv, .jsonl, .xlsx or .parquet file. CSV on standard output if not given.",
 )
-@click.option("--votes", is_flag=True, help="Write the raw votes as task,worker,label,seconds.")
+@click.option("--votes", is_flag=True, help="Write each person's whole answer to each item.")
 @click.option("--payments", is_flag=True, help="Write what each worker has earned.")
+@click.option(
+    "--people-only", is_flag=True, help="Write the labels that people's votes give without any model."
+)
 @home_option
 @json_option
-def command(job: str, output: Path, votes: bool, payments: bool, home: str | None, as_json: bool) -> None:
+def command(
+    job: str,
+    output: Path,
+    votes: bool,
+    payments: bool,
+    people_only: bool,
+    home: str | None,
+    as_json: bool,
+) -> None:
     """Write a job's labels as they stand, with confidence, cost, stop reason and the items' own columns.
 
     \b
@@ -36,27 +47,34 @@ def command(job: str, output: Path, votes: bool, payments: bool, home: str | Non
     from turkseq.operations.export import export
     from turkseq.tables.output import STDOUT, check_output
 
-    if votes and payments:
-        raise click.UsageError("--votes and --payments are different files; export one at a time")
+    flags: dict[Contents, bool] = {
+        "votes": votes,
+        "payments": payments,
+        "people": people_only,
+    }
+    contents, *others = [name for name, given in flags.items() if given] or ["labels"]
+    if others:
+        raise click.UsageError(
+            "--votes, --payments, --systems and --people-only are different files; export one at a time"
+        )
     if as_json and output == STDOUT:
         raise click.UsageError("--json describes the file written; for rows as JSON, use -o FILE.jsonl")
     if output.suffix.lower() in (".html", ".htm"):
         raise click.UsageError("export writes tables; `turkseq report` writes a page")
     check_output(output)  # before the wait
-    contents: Contents = "votes" if votes else "payments" if payments else "labels"
     with progress_bar("Exporting") as advance:
         advance(0, 2)
         table = after_notes(export(settings_from(home), job, contents))
         advance(1, 2)
         if output != STDOUT:
             table.write(output)
-    unlabelled = table.unlabelled_items
+    unlabelled, noun = table.unlabelled_items, _ROW_NOUNS.get(contents, "item")
     if output == STDOUT:  # once the bar is off the screen
         table.write(output)
     elif as_json:
         print_json({"job": job, "output": output, "rows": table.rows, "unlabelled_items": unlabelled})
     else:
-        gap = f"; {unlabelled:,} of them have no label yet" if unlabelled and contents == "labels" else ""
-        print_line(f"Wrote {count(table.rows, _ROW_NOUNS[contents])} to {output}{gap}.")
-        if contents == "labels" and unlabelled < table.rows:
+        gap = f"; {unlabelled:,} of them have no label yet" if unlabelled and noun == "item" else ""
+        print_line(f"Wrote {count(table.rows, noun)} to {output}{gap}.")
+        if noun == "item" and unlabelled < table.rows:
             print_line(table.assurance)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 def command(job: str | None, home: str | None, as_json: bool) -> None:
     """List who has worked on a job, with their labels, estimated accuracy and speed.
 
+    A job with several questions adds the accuracy on each.
     `seconds each` is the median time for an item. Paid jobs add earnings, the worker's list, and
     `acceptance`: the Jeffreys upper bound on how often a worker takes work that is open to them.
 
@@ -48,11 +49,13 @@ def _show(jobs: "list[JobWorkers]") -> None:
 
 def _row(record: "WorkerRecord", unpaid: bool) -> dict[str, object]:
     unchecked = "unchecked" if record.labels else None
+    by_question = {f"on {name}": each and f"{each:.2f}" for name, each in record.accuracy_on.items()}
     work: dict[str, object] = {
         "quiz": record.quiz,
         "labels": record.labels,
         "unusable": record.unusable,
         "accuracy": unchecked if record.accuracy is None else f"{record.accuracy:.2f}",
+        **(by_question if len(by_question) > 1 else {}),
         "seconds each": record.median_seconds,
     }
     if unpaid:

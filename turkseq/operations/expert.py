@@ -9,13 +9,17 @@ from turkseq.base.errors import InputError
 from turkseq.base.settings import Settings
 from turkseq.operations.cycling import collected
 from turkseq.operations.notes import Noted
+from turkseq.questions import Question
 from turkseq.results.audit import Finding, finding_of, latest_finding
 from turkseq.results.evidence import reading
 from turkseq.results.expert_answers import Effect, take_audit, take_review
+from turkseq.results.expert_items import Handed, for_audit, for_review
+from turkseq.results.marks import Mark, mark_of
 from turkseq.results.review import draw_sample, unsettled
-from turkseq.results.sheets import write_sheet
-from turkseq.store.expert import audit_basis, audits_of
-from turkseq.store.jobs import job_named
+from turkseq.results.sheets import columns_to_fill, write_sheet
+from turkseq.store.expert import Audit, audit_basis, audits_of
+from turkseq.store.jobs import Job, job_named
+from turkseq.store.store import Store
 from turkseq.tables.output import STDOUT, check_output
 
 
@@ -23,6 +27,7 @@ class Sheet(Struct, frozen=True):
     path: Path
     items: int
     returns_as: Path  # the file that will hold the answers: itself, or the one that a page saves
+    columns: dict[str, Question]  # that hold the answers
 
 
 class Review(Struct, frozen=True):
@@ -47,7 +52,8 @@ def hand_out_review(settings: Settings, name: str, path: Path | None, size: int)
     with collected(settings) as (store, notes), reading(store, name) as evidence:
         tasks, sheet = unsettled(evidence), None
         if path and len(handed := tasks[:size]):
-            sheet = Sheet(path, len(handed), write_sheet(path, store, evidence, handed, settings.home))
+            mark = mark_of(store, evidence.job, None)
+            sheet = _written(settings, path, evidence.job, mark, for_review(store, evidence, handed))
     return Noted(Review(len(tasks), sheet), notes)
 
 
@@ -60,11 +66,9 @@ def hand_out_audit(settings: Settings, name: str, path: Path, size: int) -> Note
     """A random sample, with nothing on it of what the crowd said."""
     _check_new_sheet(path, size)
     with collected(settings) as (store, notes):
-        with reading(store, name) as evidence:
-            basis = audit_basis(store, evidence.job)
-        audit, tasks = draw_sample(store, evidence, basis, size, time.time())
-        returns_as = write_sheet(path, store, evidence, tasks, settings.home, audit)
-    return Noted(Sheet(path, len(tasks), returns_as), notes)
+        job, audit, tasks = draw(store, name, size)
+        rows = for_audit(store, job, audit, tasks)
+        return Noted(_written(settings, path, job, mark_of(store, job, audit), rows), notes)
 
 
 def read_audit(settings: Settings, name: str, path: Path) -> Noted[AuditRead]:
@@ -77,6 +81,20 @@ def audit_standing(settings: Settings, name: str) -> Noted[AuditStanding]:
     with collected(settings) as (store, notes):
         job = job_named(store, name)
         return Noted(AuditStanding(len(audits_of(store, job.id)), latest_finding(store, job)), notes)
+
+
+def draw(store: Store, name: str, size: int) -> tuple[Job, Audit, list[int]]:
+    """An audit's next `size` tasks."""
+    with reading(store, name) as evidence:
+        basis = audit_basis(store, evidence.job)
+        evidence.beliefs  # noqa: B018 - fitted here, so that they are stored and no writer waits for the fit
+    audit, tasks = draw_sample(store, evidence, basis, size, time.time())
+    return evidence.job, audit, tasks.tolist()
+
+
+def _written(settings: Settings, path: Path, job: Job, mark: Mark, rows: list[Handed]) -> Sheet:
+    returns_as = write_sheet(path, job.spec, mark, rows, settings.home)
+    return Sheet(path, len(rows), returns_as, columns_to_fill(job.spec))
 
 
 def _check_new_sheet(path: Path, size: int) -> None:

@@ -7,6 +7,6 @@ from turkseq.results import explanation
 from turkseq.results.explanation import Explanation
 
 
-def explain(settings: Settings, job: str, task: str) -> Noted[Explanation]:
+def explain(settings: Settings, job: str, task: str, *, latest: bool = False) -> Noted[Explanation]:
     with collected(settings, wait_for_daemon=False) as (store, notes):
-        return Noted(explanation.explain(store, job, task), notes)
+        return Noted(explanation.explain(store, job, task, latest=latest), notes)

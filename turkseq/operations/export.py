@@ -1,4 +1,4 @@
-"""A job's labels, votes or payments as a table."""
+"""A job's labels, votes, payments or systems' ranks as a table."""
 
 from os import PathLike
 from pathlib import Path
@@ -21,7 +21,9 @@ from turkseq.store.store import Store
 from turkseq.tables.frames import DataFrame, to_frame
 from turkseq.tables.output import Column, write_table
 
-Contents = Literal["labels", "votes", "payments"]
+Contents = Literal["labels", "people", "votes", "payments", "systems"]  # "people": labels without the models
+
+_PEOPLE_ALONE = "These labels leave the models out, so no audit of the job measures them."
 
 
 class Export(Struct, frozen=True, kw_only=True):
@@ -46,12 +48,13 @@ class Export(Struct, frozen=True, kw_only=True):
 
 
 def export(settings: Settings, name: str, contents: Contents = "labels") -> Noted[Export]:
-    columns_of = {"labels": results_of, "votes": votes_of, "payments": payments_of}[contents]
-    with collected(settings) as (store, notes), reading(store, name) as evidence:
+    columns_of = {"votes": votes_of, "payments": payments_of}.get(contents, results_of)
+    with collected(settings) as (store, notes), reading(store, name) as whole:
+        evidence = whole.without_models() if contents == "people" else whole
         table = Export(
             columns=columns_of(store, evidence),
             unlabelled_items=int((~evidence.labelled & ~evidence.left_out).sum()),
-            assurance=assurance(store, evidence.job),
+            assurance=assurance(store, whole.job) if evidence is whole else _PEOPLE_ALONE,
             sources=sources_of(store, name),
         )
         return Noted(table, notes + _uncollected(store, evidence.job))

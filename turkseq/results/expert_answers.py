@@ -1,16 +1,23 @@
 """Reading an expert's sheet back. All of its answers are stored, or none."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 from pathlib import Path
 
+import numpy as np
+
 from turkseq.base.errors import InputError
 from turkseq.base.text import count, some
 from turkseq.inference.votes import IntArray
+from turkseq.jobfile.answers import answer_columns, labels_in
+from turkseq.questions import NO_LABEL, Labels, Question
+from turkseq.questions.partial import ruled_out
 from turkseq.results.evidence import Evidence, reading
 from turkseq.results.marks import MARK_COLUMN, REVIEW, Mark, mark_of, parse_mark
-from turkseq.results.sheets import is_page, saved_by
+from turkseq.results.sheets import CROWD_LABEL, is_page, saved_by
+from turkseq.results.wording import as_said, column_under
 from turkseq.store.expert import (
     Audit,
     answer_audit,
@@ -22,18 +29,16 @@ from turkseq.store.expert import (
 )
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store
-from turkseq.tables.classes import class_indices
-from turkseq.tables.known import answer_column, task_columns
+from turkseq.tables.known import task_columns
 from turkseq.tables.layout import LABEL, TASK, TRUTH, UNNAMED
 from turkseq.tables.table import Table, read_table
 
-_NOT_BLIND = ("crowd_label", "stop_reason")  # columns of a review sheet and of an export
 _SPREADSHEET_DIGITS = 15
 
 
 @dataclass(frozen=True)
 class Effect:
-    answers: int
+    answers: int  # items
     new: int
     overruled: int  # labels that the answers replaced
     others_changed: int  # labels that moved because workers were judged anew
@@ -44,14 +49,14 @@ class _Sheet:
     table: Table  # its answered rows
     audit: Audit | None  # the one that its marks name
     marked: bool
-    answers: dict[int, int]
+    answers: dict[int, Labels]
 
 
 def take_review(store: Store, name: str, path: Path) -> Effect:
     with reading(store, name) as before:
         sheet = _read(store, before.job, path, "review")
-        labels = before.labels[:, 0]
-    set_known(store, before.job.id, sheet.answers, "review")
+        labels = before.labels
+    set_known(store, before.job, sheet.answers, "review")
     return _effect(store, before, labels, sheet)
 
 
@@ -59,19 +64,19 @@ def take_audit(store: Store, name: str, path: Path) -> tuple[Effect, Audit]:
     with reading(store, name) as before:
         sheet = _read(store, before.job, path, "audit")
         audit = _audit_for(store, before.job, sheet)
-        labels = before.labels[:, 0]
-    with store.transaction():
-        # Only what is news, so that reading a sheet again does not undo a later review.
-        news = answer_audit(store, audit, sheet.answers, blind=sheet.marked)
-        set_known(store, before.job.id, news, "audit")
-    return _effect(store, before, labels, sheet), audit
+        labels = before.labels
+    answer_audit(store, before.job, audit, sheet.answers, blind=sheet.marked)
+    return _effect(store, before, labels, sheet), audits_of(store, before.job.id)[audit.number - 1]
 
 
 def _effect(store: Store, before: Evidence, labels: IntArray, sheet: _Sheet) -> Effect:
     with reading(store, before.job.name) as after:
-        moved = (after.labels[:, 0][: len(labels)] != labels) & before.labelled
+        moved = (after.labels[: len(labels)] != labels) & (labels != NO_LABEL)
     tasks = list(sheet.answers)
-    new, overruled = int((after.known[tasks] != before.known[tasks]).sum()), int(moved[tasks].sum())
+    new, overruled = (
+        int((after.known[tasks] != before.known[tasks]).any(axis=1).sum()),
+        int(moved[tasks].sum()),
+    )
     return Effect(len(tasks), new, overruled, int(moved.sum()) - overruled)
 
 
@@ -81,25 +86,52 @@ def _read(store: Store, job: Job, path: Path, command: str) -> _Sheet:
             f"{path} is the page to answer in a browser. Read the file that its Save button writes, "
             f"{saved_by(path).name}"
         )
-    table = read_table(path, [*TASK, *TRUTH, *LABEL, MARK_COLUMN])
+    questions = job.spec.questions
+    table = read_table(path, [*TASK, *TRUTH, *LABEL, MARK_COLUMN, *(each.name for each in questions)])
     marks = _marks(table)
     audit = _audit_named(store, job, path, [mark for mark, _ in marks.values()], command)
-    label_column = answer_column(table)
-    (task_column,) = task_columns(table, UNNAMED, label_column)
-    labels = class_indices(table, label_column, job.spec.classes)
-    table, labels = table.only(labels >= 0), labels[labels >= 0]
-    if not len(table):
-        raise InputError(f"{path} has no answers: its {label_column!r} column is empty")
+    columns = answer_columns(table, questions)
+    named = list(filter(None, columns))
+    (task_column,) = task_columns(table, UNNAMED, named)
+    labels = _labels(table, columns, questions)
+    if not (answered := (labels != NO_LABEL).any(axis=1)).any():
+        raise InputError(f"{path} has no answers: nothing is filled in under {some(named)}")
+    table = table.only(answered)
     table.refuse_blanks(task_column)
     tasks = _tasks(store, job, table, task_column, {row: task for row, (_, task) in marks.items()})
-    answers: dict[int, int] = {}
-    for position, (task, label) in enumerate(zip(tasks, labels.tolist(), strict=True)):
-        if answers.setdefault(task, label) != label:
-            raise InputError(
-                f"{table.where(position)}: task {table.texts(task_column)[position]!r} is "
-                f"{job.spec.classes[label]!r} here and {job.spec.classes[answers[task]]!r} further up"
-            )
-    return _Sheet(table, audit, bool(marks), answers)
+    return _Sheet(table, audit, bool(marks), _by_task(table, task_column, tasks, labels[answered], questions))
+
+
+def _labels(table: Table, columns: Sequence[str | None], questions: Sequence[Question]) -> IntArray:
+    """As (rows, questions). An empty cell is no answer, whatever stands beside it."""
+    labels = np.full((len(table), len(questions)), NO_LABEL)
+    for place, column in enumerate(columns):
+        if column:
+            labels[:, place] = labels_in(table, column, questions[place])
+    for position, place in np.argwhere(ruled_out(questions, labels) & (labels != NO_LABEL)).tolist():
+        raise InputError(
+            f"{table.where(position)} answers {questions[place].name!r}, which its answer to "
+            f"{some(questions[place].when)} rules out. Change one of them, or empty that cell"
+        )
+    return labels
+
+
+def _by_task(
+    table: Table, task_column: str, tasks: list[int], labels: IntArray, questions: Sequence[Question]
+) -> dict[int, Labels]:
+    """Several rows on one task may add to each other, and must not differ."""
+    answers: dict[int, list[int]] = {}
+    for position, (task, row) in enumerate(zip(tasks, labels.tolist(), strict=True)):
+        held = answers.setdefault(task, row)
+        for place, (question, label) in enumerate(zip(questions, row, strict=True)):
+            if held[place] == NO_LABEL:
+                held[place] = label
+            elif label not in (NO_LABEL, held[place]):
+                raise InputError(
+                    f"{table.where(position)}: task {table.texts(task_column)[position]!r} is "
+                    f"{as_said(question, label)!r} here and {as_said(question, held[place])!r} further up"
+                )
+    return {task: tuple(held) for task, held in answers.items()}
 
 
 def _marks(table: Table) -> dict[int, tuple[Mark, int]]:
@@ -174,7 +206,8 @@ def _could_become(task_id: str, cell: str) -> bool:
 def _audit_for(store: Store, job: Job, sheet: _Sheet) -> Audit:
     """A sheet with no marks belongs to the one sample that holds all of its tasks."""
     path, advice = sheet.table.name, "Answers that are not from an audit's sheet go to `turkseq review`"
-    if not sheet.marked and (column := sheet.table.find(*_NOT_BLIND)):
+    of_a_review = [column_under(job.spec.questions, each, CROWD_LABEL) for each in job.spec.questions]
+    if not sheet.marked and (column := sheet.table.find(*of_a_review, "stop_reason")):  # or of an export
         raise InputError(f"{path} shows the crowd's work in its column {column!r}. {advice}")
     holding = [
         audit

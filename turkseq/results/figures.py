@@ -8,12 +8,14 @@ import numpy as np
 from msgspec import Struct
 
 from turkseq.base.money import as_amount
-from turkseq.inference import Votes
-from turkseq.inference.votes import UNKNOWN
 from turkseq.results.audit import Finding, latest_finding
 from turkseq.results.evidence import Evidence
-from turkseq.results.review import hardest, tallies
+from turkseq.results.question_figures import Agreement, QuestionFigures, question_figures
+from turkseq.results.review import chances_right, crowd_work, hardest
 from turkseq.results.savings import Saving, savings_of, usage_of
+from turkseq.results.sources import seen_by_person
+from turkseq.results.trust import Trust, trust_of
+from turkseq.results.wording import with_results
 from turkseq.results.worker_figures import WorkerFigures, worker_figures
 from turkseq.store.report import RunningTotal, running_totals
 from turkseq.store.states import OPEN, WAITING
@@ -25,15 +27,10 @@ _HARDEST = 12
 _TIME_POINTS = 120
 
 
-class Agreement(Struct, frozen=True):
-    items: int
-    share: float
-    alpha: float | None  # Krippendorff's
-
-
 class HardItem(Struct, frozen=True, kw_only=True):
     task: str
     fields: dict[str, str]
+    question: str  # the one most in doubt, which the next three are about
     label: str | None
     confidence: float | None
     votes: dict[str, int]
@@ -41,6 +38,8 @@ class HardItem(Struct, frozen=True, kw_only=True):
 
 
 class Figures(Struct, frozen=True, kw_only=True):
+    """`question`, `classes` and `agreement` repeat what `questions` has on the first of them."""
+
     job: str
     question: str
     state: str
@@ -48,7 +47,7 @@ class Figures(Struct, frozen=True, kw_only=True):
     items: int
     labelled: int
     known: int
-    predicted_only: int
+    predicted_only: int  # labelled by models, and seen by nobody
     stopped: int
     states: dict[str, int]
     labels_bought: int
@@ -60,11 +59,14 @@ class Figures(Struct, frozen=True, kw_only=True):
     timeline: list[RunningTotal]
     savings: list[Saving]
     unchecked: bool  # no vote could be compared with anything
-    mean_confidence: float | None
+    mean_confidence: float | None  # an item's is that of its least sure question
+    estimated_error: float | None  # the share of items with a wrong label, by the model
     items_by_confidence: list[int]  # between the CONFIDENCE_EDGES
     audit: Finding | None
     classes: dict[str, int]
     agreement: Agreement | None
+    questions: list[QuestionFigures]  # those that have a result
+    models: Trust | None
     workers: list[WorkerFigures]
     hardest: list[HardItem]
 
@@ -73,19 +75,20 @@ def figures_of(store: Store, evidence: Evidence) -> Figures:
     job, own, labelled = evidence.job, ~evidence.left_out, evidence.labelled
     confidence = evidence.confidence[labelled]
     states = Counter(compress(evidence.states, own.tolist()))
-    classes = np.bincount(evidence.labels[labelled, 0], minlength=len(job.spec.classes))
+    questions = [question_figures(store, evidence, place) for place, _ in with_results(job.spec.questions)]
     finding, usage = latest_finding(store, job), usage_of(store, evidence)
     known = labelled & evidence.settled
     unchecked = bool((labelled & ~known).any() and not evidence.beliefs.checked.any())
+    can_estimate = len(confidence) and not unchecked
     return Figures(
         job=job.name,
-        question=job.spec.question,
+        question=questions[0].ask,
         state=job.state,
         reason=job.reason,
         items=int(own.sum()),
         labelled=int(labelled.sum()),
         known=int(known.sum()),
-        predicted_only=int((labelled & ~known & (evidence.votes.per_task() == 0)).sum()),
+        predicted_only=int((labelled & ~seen_by_person(evidence)).sum()),
         stopped=states.total() - states[OPEN] - states[WAITING],
         states=dict(states.most_common()),
         labels_bought=job.labels,
@@ -97,28 +100,19 @@ def figures_of(store: Store, evidence: Evidence) -> Figures:
         timeline=running_totals(store, job.id, _TIME_POINTS),
         savings=savings_of(store, evidence, usage),
         unchecked=unchecked,
-        mean_confidence=float(confidence.mean()) if len(confidence) and not unchecked else None,
+        mean_confidence=float(confidence.mean()) if can_estimate else None,
+        estimated_error=float(1 - chances_right(evidence)[labelled].prod(axis=1).mean())
+        if can_estimate
+        else None,
         items_by_confidence=np.histogram(confidence.clip(max=1), CONFIDENCE_EDGES)[0].tolist(),
         audit=finding,
-        classes=dict(zip(job.spec.classes, classes.tolist(), strict=True)),
-        agreement=agreement(evidence.votes.take(own[evidence.votes.task]).on(0, len(job.spec.classes))),
+        classes=questions[0].classes,
+        agreement=questions[0].agreement,
+        questions=questions,
+        models=trust_of(store, evidence),
         workers=worker_figures(store, evidence),
         hardest=_hardest(store, evidence),
     )
-
-
-def agreement(votes: Votes) -> Agreement | None:
-    """On each task's first two votes, since further ones are bought mostly where people disagree."""
-    counts = votes.per_task()
-    first = (counts.cumsum() - counts)[counts > 1]
-    if not len(first):
-        return None
-    pairs = votes.label[np.argsort(votes.task, kind="stable")[[first, first + 1]]]
-    observed = float(np.mean(pairs[0] == pairs[1]))
-    totals = np.bincount(pairs.ravel())
-    by_chance = float(totals @ (totals - 1) / (pairs.size * (pairs.size - 1)))
-    alpha = (observed - by_chance) / (1 - by_chance) if by_chance < 1 else None
-    return Agreement(len(first), observed, alpha)
 
 
 def _hardest(store: Store, evidence: Evidence) -> list[HardItem]:
@@ -127,16 +121,17 @@ def _hardest(store: Store, evidence: Evidence) -> list[HardItem]:
     contested = np.bincount(evidence.answers.task, minlength=evidence.job.n_tasks)[tasks] > 1
     tasks = tasks[contested][:_HARDEST]
     rows = []
-    for task, votes in zip(tasks.tolist(), tallies(evidence, tasks), strict=True):
-        item, known = task_at(store, evidence.job.id, task).item, evidence.labels[task, 0] != UNKNOWN
+    for task, work in crowd_work(evidence, tasks).items():
+        item, said = task_at(store, evidence.job.id, task).item, work.said(spec.questions)
+        question = min(said, key=lambda name: said[name].confidence or np.inf)
+        fields = {name: item.fields[name] for name in spec.shown}
         rows.append(
             HardItem(
                 task=item.id,
-                fields={name: item.fields[name] for name in spec.shown},
-                label=spec.classes[evidence.labels[task, 0]] if known else None,
-                confidence=float(evidence.confidence[task]) if known else None,
-                votes=votes,
+                fields=fields,
+                question=question,
                 state=evidence.states[task],
+                **said[question]._asdict(),
             )
         )
     return rows

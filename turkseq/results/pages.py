@@ -8,11 +8,11 @@ from pathlib import Path
 import jinja2
 from PIL import Image, ImageOps
 
-from turkseq.jobfile.markup import plain_text
 from turkseq.jobfile.media import MEDIA_TYPES, stored_path
 from turkseq.jobfile.spec import JobSpec
-from turkseq.mturk.question import Field
+from turkseq.mturk.description import Field, describe
 
+MEDIA_KINDS = ("image", "audio", "video")
 _BYTES_A_PIXEL = 0.15  # what a photo takes at this quality; a file within that is left as it is
 _QUALITY = 80
 _LONGEST_SIDE = 16_383  # that WebP allows
@@ -30,12 +30,9 @@ def render(name: str, filters: Mapping[str, Callable[..., object]], **values: ob
     return templates.get_template(name).render(values)
 
 
-def shown_fields(spec: JobSpec, cells: Mapping[str, str]) -> list[Field]:
-    """What workers saw of an item. Only a template can show markup, so here it is text."""
-    return [
-        Field(name, "text", plain_text(cells[name])) if kind == "html" else Field(name, kind, cells[name])
-        for name, kind in spec.shown.items()
-    ]
+def shown_fields(spec: JobSpec, cells: Mapping[str, str]) -> tuple[Field, ...]:
+    """What workers saw of an item, as text and media, under the columns' own names."""
+    return describe(spec, cells, blind=False, rich=False).fields
 
 
 def embedded(link: str, home: Path, most_pixels: int, most_bytes: int) -> str | None:

@@ -1,12 +1,13 @@
-"""The report as one HTML page that loads nothing and runs nothing."""
+"""The report as one HTML page that loads nothing and runs nothing, or as a part of the console's."""
 
 import shlex
 import time
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from turkseq.base.text import MEGABYTE, count
 from turkseq.jobfile.media import is_url
 from turkseq.jobfile.spec import JobSpec
 from turkseq.results import worker_figures
+from turkseq.results.confusions import ConfusionCell
 from turkseq.results.figures import CONFIDENCE_EDGES, Figures
 from turkseq.results.pages import embedded, render, shown_fields
-from turkseq.results.worker_figures import ConfusionCell
 from turkseq.store.report import RunningTotal
 from turkseq.store.states import MEANINGS
 
@@ -25,13 +26,33 @@ _MOST_CLASSES = 20  # whose confusion matrix can be read at the height of a row
 _MEDIA_PIXELS, _MEDIA_BYTES = 250_000, MEGABYTE
 
 
+class Links(NamedTuple):
+    """Where a report that is served leads."""
+
+    item: Callable[[str], str]  # from a task's id
+    worker: Callable[[str], str]  # from a worker's id
+    review: str
+    audit: str
+
+
+def report_css() -> str:
+    """Every rule is under `.report`, and takes its colours from the item form's variables."""
+    return (files("turkseq.results") / "templates" / "report.css").read_text("utf-8")
+
+
 def render_report(figures: Figures, spec: JobSpec, home: Path, now: float) -> str:
+    body = render_body(figures, spec, home)
+    return render("report.html", {"moment": _moment}, f=figures, now=now, css=report_css(), body=body)
+
+
+def render_body(figures: Figures, spec: JobSpec, home: Path, links: Links | None = None) -> str:
+    """With no script and no style attribute."""
     filters: dict[str, Callable[..., object]] = {
         "number": "{:,}".format,
         "count": count,
         "percent": _percent,
         "money": "{:,.2f}".format,
-        "moment": lambda at: time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(at)),
+        "moment": _moment,
         "embedded": lambda link: embedded(link, home, _MEDIA_PIXELS, _MEDIA_BYTES),
         "shown": lambda cells: shown_fields(spec, cells),
         "is_url": is_url,
@@ -42,19 +63,32 @@ def render_report(figures: Figures, spec: JobSpec, home: Path, now: float) -> st
     by_confidence = dict(zip(reversed(bands), reversed(figures.items_by_confidence), strict=True))
     marked_first = sorted(figures.workers, key=lambda worker: not (worker.weak or worker.excluded))
     return render(
-        "report.html",
+        "report_body.html",
         filters,
         f=figures,
         spec=spec,
-        now=now,
+        links=links,
         meanings=MEANINGS,
         by_confidence={band: n for band, n in by_confidence.items() if n or not band.startswith("0%")},
         by_labels=_by_labels(figures.items_by_labels),
         curve=_curve(figures.timeline, figures.budget),
         workers=marked_first[:_MOST_WORKERS],
-        matrices=len(spec.classes) <= _MOST_CLASSES,
+        axis=_matrix_axis(figures),
         rules=worker_figures,
     )
+
+
+def _moment(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(at))
+
+
+def _matrix_axis(figures: Figures) -> list[str]:
+    """The rows and columns of a worker's confusion matrix. Several questions, or many options, get none."""
+    options = list(figures.classes)
+    if len(figures.questions) > 1 or len(options) > _MOST_CLASSES:
+        return []
+    cells = (cell for worker in figures.workers for cell in worker.confusion)
+    return options if all(cell.label and cell.answer for cell in cells) else [*options, ""]
 
 
 def _percent(share: float, digits: int = 0) -> str:
@@ -89,4 +123,4 @@ def _curve(timeline: Sequence[RunningTotal], budget: Decimal | None) -> dict[str
 
 
 def _commonest_mistake(confusion: Sequence[ConfusionCell]) -> ConfusionCell | None:
-    return next((cell for cell in confusion if cell.answer != cell.label), None)
+    return next((cell for cell in confusion if not cell.right), None)

@@ -9,19 +9,16 @@ from turkseq.base.clock import HOUR
 from turkseq.base.money import as_amount
 from turkseq.inference.votes import BoolArray
 from turkseq.policy.orders import EXCLUDED
+from turkseq.questions.form import chance_of_guessing
+from turkseq.results.confusions import ConfusionCell, compared, confusions
 from turkseq.results.costs import Pay, pay_by_worker
 from turkseq.results.evidence import Evidence
-from turkseq.results.workers import median_seconds
+from turkseq.results.wording import with_results
+from turkseq.results.workers import accuracy_by_question, median_seconds
 from turkseq.store.store import Store
 
 LEAST_CHECKED = 10  # votes, below which a worker's accuracy is mostly the model's prior
 BELOW_MEDIAN, ABOVE_GUESSING = 0.15, 0.1  # the margins of accuracy that mark a worker as weak
-
-
-class ConfusionCell(Struct, frozen=True):
-    label: str  # the job's
-    answer: str  # the worker's
-    votes: int
 
 
 class WorkerFigures(Struct, frozen=True, kw_only=True):
@@ -32,8 +29,9 @@ class WorkerFigures(Struct, frozen=True, kw_only=True):
     excluded: bool
     weak: bool
     accuracy: float | None
+    accuracy_on: dict[str, float | None]  # each question
     checked: int  # votes that could be compared with other evidence
-    confusion: list[ConfusionCell]
+    confusion: list[ConfusionCell]  # the commonest first
     median_seconds: float | None
     earned: Decimal
     hourly_pay: Decimal | None
@@ -42,8 +40,9 @@ class WorkerFigures(Struct, frozen=True, kw_only=True):
 def worker_figures(store: Store, evidence: Evidence) -> list[WorkerFigures]:
     """The busiest first."""
     beliefs, seconds = evidence.beliefs, median_seconds(evidence.answers)
-    pay, confusions, weak = pay_by_worker(store, evidence.job), _confusions(evidence), _weak(evidence)
-    accuracy = beliefs.accuracy
+    pay, weak, accuracy = pay_by_worker(store, evidence.job), _weak(evidence), beliefs.accuracy
+    questions = evidence.job.spec.questions
+    by_question = [confusions(each, compared(evidence, place)) for place, each in with_results(questions)]
     rows = [
         WorkerFigures(
             worker=member["id"],
@@ -53,8 +52,11 @@ def worker_figures(store: Store, evidence: Evidence) -> list[WorkerFigures]:
             excluded=member["level"] == EXCLUDED,
             weak=bool(weak[n]),
             accuracy=float(accuracy[n]) if beliefs.checked[n] else None,
+            accuracy_on=accuracy_by_question(questions, beliefs, n, LEAST_CHECKED),
             checked=int(beliefs.checked[n]),
-            confusion=confusions[n],
+            confusion=sorted(
+                (cell for each in by_question for cell in each.get(n, ())), key=lambda cell: -cell.votes
+            ),
             median_seconds=seconds.get(n),
             earned=as_amount(pay[n].earned if n in pay else 0),
             hourly_pay=_hourly(pay.get(n)),
@@ -72,28 +74,8 @@ def _weak(evidence: Evidence) -> BoolArray:
     if not judged.any():
         return judged
     luck = np.sqrt(accuracy * (1 - accuracy) / checked.clip(1))  # one standard error
-    median, guessing = float(np.median(accuracy[judged])), 1 / len(evidence.job.spec.classes)
+    median, guessing = float(np.median(accuracy[judged])), chance_of_guessing(evidence.job.spec.questions)
     return np.asarray(judged & (accuracy + luck < max(median - BELOW_MEDIAN, guessing + ABOVE_GUESSING)))
-
-
-def _confusions(evidence: Evidence) -> list[list[ConfusionCell]]:
-    """For each worker, their votes counted by the job's label and their own answer, the commonest first.
-
-    A vote with nothing else to go by is left out, since the label only repeats it.
-    """
-    classes = evidence.job.spec.classes
-    votes, known = evidence.votes.on(0, len(classes)), evidence.settled
-    predicted = np.any([~np.isnan(rows[:, 0]) for rows in evidence.predictions[0].values()], axis=0)
-    votes = votes.take(((votes.per_task() > 1) | known | predicted)[votes.task])
-    label = np.where(known, evidence.known[:, 0], evidence.labels[:, 0])[votes.task]
-    shape = (max(1, votes.n_workers), len(classes), len(classes))
-    cells = np.ravel_multi_index((votes.worker, label, votes.label), shape)
-    cells, counts = np.unique(cells, return_counts=True)
-    order = np.argsort(-counts, kind="stable")
-    confusions: list[list[ConfusionCell]] = [[] for _ in evidence.members]
-    for worker, true, given, n in np.column_stack([*np.unravel_index(cells, shape), counts])[order].tolist():
-        confusions[worker].append(ConfusionCell(classes[true], classes[given], n))
-    return confusions
 
 
 def _hourly(pay: Pay | None) -> Decimal | None:

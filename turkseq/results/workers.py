@@ -1,5 +1,6 @@
 """Each worker's record in a job."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 
@@ -11,8 +12,10 @@ from turkseq.base.clock import as_datetime
 from turkseq.base.money import as_amount
 from turkseq.policy.acceptance import acceptance_bound
 from turkseq.policy.orders import ANYONE, EXCLUDED
+from turkseq.questions import Question
 from turkseq.results.beliefs import accuracy_of, reading_beliefs
 from turkseq.results.costs import pay_by_worker
+from turkseq.results.wording import with_results
 from turkseq.store.beliefs import StoredBeliefs
 from turkseq.store.entrants import entrants_of
 from turkseq.store.jobs import Job
@@ -31,6 +34,7 @@ class WorkerRecord(Struct, frozen=True, kw_only=True):
     labels: int = 0  # unusable ones included
     unusable: int = 0
     accuracy: float | None = None  # None until something has checked their votes
+    accuracy_on: dict[str, float | None] = {}  # each question
     median_seconds: float | None = None  # for an item
     offers: int = 0
     taken: int = 0
@@ -45,9 +49,20 @@ class WorkerRecord(Struct, frozen=True, kw_only=True):
         return self.list in ("excluded", "set aside", "failed quiz")
 
 
-def workers_of(store: Store, name: str) -> list[WorkerRecord]:
-    with reading_beliefs(store, name) as (job, beliefs):
+def workers_of(store: Store, name: str, *, latest: bool = False) -> list[WorkerRecord]:
+    with reading_beliefs(store, name, latest=latest) as (job, beliefs):
         return _with_entrants(store, job, _voters(store, job, beliefs))
+
+
+def accuracy_by_question(
+    questions: Sequence[Question], beliefs: StoredBeliefs, worker: int, least_checked: int = 0
+) -> dict[str, float | None]:
+    """None where nothing has checked their votes, or too few of them."""
+    accuracy, checked = beliefs.accuracy_on[:, worker].tolist(), beliefs.checked_on[:, worker].tolist()
+    return {
+        question.name: round(accuracy[at], 3) if checked[at] and checked[at] >= least_checked else None
+        for at, question in with_results(questions)
+    }
 
 
 def median_seconds(votes: StoredVotes) -> dict[int, float]:
@@ -73,6 +88,7 @@ def _voters(store: Store, job: Job, beliefs: StoredBeliefs) -> list[WorkerRecord
             labels=member["votes"],
             unusable=member["unusable"],
             accuracy=accuracy_of(beliefs, member["worker"]),
+            accuracy_on=accuracy_by_question(job.spec.questions, beliefs, member["worker"]),
             median_seconds=seconds.get(member["worker"]),
             offers=member["offers"],
             taken=member["taken"],

@@ -56,3 +56,12 @@ def latest_answer_times(store: Store, job: int, limit: int) -> list[float]:
 
 def first_booked_at(store: Store, job: int) -> float:
     return float(store.value("SELECT at FROM ledger WHERE job = ? ORDER BY id LIMIT 1", [job]))
+
+
+def raw_answers(
+    store: Store, job: int, task: int | None = None
+) -> Iterable[tuple[int, int, int | None, str]]:
+    """The task, worker, job's version and document of each answer that counts, on one task or on all."""
+    sql = f"""SELECT answers.task, worker, version, raw FROM answers CROSS JOIN hits ON hits.id = hit
+              WHERE answers.job = :job AND counted {"" if task is None else "AND answers.task = :task"}"""
+    return store.tuples(sql, {"job": job, "task": task})

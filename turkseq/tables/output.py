@@ -34,23 +34,6 @@ def picked(names: Sequence[str], indices: NDArray[np.int64]) -> pa.Array:
     return pa.array(names, pa.string()).take(pa.array(indices, mask=indices < 0))
 
 
-def results_table(
-    tasks: Sequence[str],
-    classes: Sequence[str],
-    probabilities: NDArray[np.float64],
-    n_labels: NDArray[np.int64],
-) -> dict[str, Column]:
-    """A task whose probabilities are NaN gets no label."""
-    confidence = probabilities.max(axis=1)
-    return {
-        "task": tasks,
-        "label": picked(classes, np.where(np.isnan(confidence), -1, probabilities.argmax(axis=1))),
-        "confidence": confidence,
-        "n_labels": np.asarray(n_labels, dtype=np.int64),
-        **{f"p_{name}": probabilities[:, index] for index, name in enumerate(classes)},
-    }
-
-
 def write_table(
     path: Path,
     columns: Mapping[str, Column],
