@@ -15,7 +15,8 @@ from turkseq.inference.evidence import PRIOR_STRENGTH
 from turkseq.inference.numerics import normalised, softmax
 from turkseq.inference.votes import FloatArray, IntArray
 
-_FISHER_Z = np.linspace(0, 3, 13)
+P=dict(c=1.,t=1.,k=None)
+_FISHER_Z = np.linspace(0, 3.5, 15)
 _SKILLS = np.tanh(_FISHER_Z)
 _USUAL_SKILLS = normalised(np.exp(-(((_FISHER_Z - 1.2) / 0.8) ** 2) / 2))
 _LOG_SPANS = np.linspace(-1.2, 0.8, 11)  # from the crowd's
@@ -80,9 +81,13 @@ class RaterCrowd:
         mean_level, mean_slope = np.einsum("wg,wg->w", belief, level), belief @ slope
         level_squared = np.einsum("wg,wg->w", belief, level**2 + level_doubt)
         unexplained = belief @ span**2 - mean_slope**2 + level_squared - mean_level**2
+        tested = count[:, 0] > 0
+        spread = unexplained + mean_slope**2
+        says = (belief @ skill) ** 2 * (tested + 1e-6)
+        usual = np.exp(np.average(np.log(unexplained / spread), weights=says))
+        unexplained = np.maximum(unexplained, P["c"] * usual * spread)
         raters = Raters(self.centre + mean_level, mean_slope, unexplained, belief @ skill)
 
-        tested = count[:, 0] > 0
         shares = (tested @ belief).reshape(len(_SKILLS), -1)
         self.skills = normalised(shares.sum(axis=1) + PRIOR_STRENGTH * _USUAL_SKILLS)
         self.spans = normalised(shares.sum(axis=0) + PRIOR_STRENGTH * _USUAL_SPANS)

@@ -15,7 +15,7 @@ from turkseq.inference.estimate import PRIOR_VOTES, Estimate, Given
 from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
 from turkseq.inference.layer.scores import predict_scores
 from turkseq.inference.numerics import normalised, sum_by
-from turkseq.inference.raters import RaterCrowd, Raters, Tests
+from turkseq.inference.raters import P, RaterCrowd, Raters, Tests
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
 _MOST_ITERATIONS, _TOLERANCE = 20, 0.002  # the mean change of a standing
@@ -142,6 +142,9 @@ def fit_ratings(given: Given, near: int) -> RatingBeliefs:
         tests = Tests(worker[tested], rating[tested], expected, others, weight[tested])
         if np.abs(standing - previous).sum() <= _TOLERANCE * heard.sum() or iteration == _MOST_ITERATIONS:
             break
+        sq = (tests.rating - raters.level[tests.worker] - raters.slope[tests.worker] * expected) ** 2 / (raters.noise[tests.worker] + raters.slope[tests.worker] ** 2 * others)
+        P["k"] = kurt = (sq @ sq + 30) / (sq.sum() + 10) ** 2 * (len(sq) + 10)
+        tests = tests._replace(weight=tests.weight / max(1, P["t"] * (kurt - 1) / 2))
         # Standard units are restored at each step, which the priors alone would take many steps to do.
         shift = standing.sum() / (heard.sum() + PRIOR_STRENGTH)
         unit = (heard @ ((standing - shift) ** 2 + doubt) + PRIOR_STRENGTH) / (heard.sum() + PRIOR_STRENGTH)
