@@ -103,5 +103,9 @@ class Given:
         return self.model.model if isinstance(self.model, Strategy) else self.model
 
     @property
+    def in_order(self) -> bool:
+        return isinstance(self.model, Strategy)
+
+    @property
     def half_life(self) -> int | None:
         return self.model.half_life if isinstance(self.model, Strategy) else None

@@ -15,13 +15,14 @@ from turkseq.inference.evidence import PRIOR_STRENGTH
 from turkseq.inference.numerics import normalised, softmax
 from turkseq.inference.votes import FloatArray, IntArray
 
-P=dict(c=1.,t=1.,k=None)
 _FISHER_Z = np.linspace(0, 3.5, 15)
 _SKILLS = np.tanh(_FISHER_Z)
 _USUAL_SKILLS = normalised(np.exp(-(((_FISHER_Z - 1.2) / 0.8) ** 2) / 2))
 _LOG_SPANS = np.linspace(-1.2, 0.8, 11)  # from the crowd's
 _USUAL_SPANS = normalised(np.exp(-((_LOG_SPANS / 0.3) ** 2) / 2))
 _USUAL_BIAS = 0.3  # the spread of the levels, in spans
+_AMBIGUOUS = 0.3  # a crowd whose ratings are this much noise is presumed to share its errors
+_TRACE = 1e-6
 
 
 class Raters(NamedTuple):
@@ -32,6 +33,9 @@ class Raters(NamedTuple):
     noise: FloatArray
     skill: FloatArray
 
+    def take(self, rows: IntArray) -> "Raters":
+        return Raters(*(column[rows] for column in self))
+
 
 class Tests(NamedTuple):
     """Ratings, each with what the others on its task say of the standing."""
@@ -41,6 +45,14 @@ class Tests(NamedTuple):
     standing: FloatArray
     doubt: FloatArray  # the variance of `standing`
     weight: FloatArray
+
+    def tempered(self, raters: Raters) -> "Tests":
+        """A few wild ratings say less of their workers than a normal law has it, by the errors' kurtosis."""
+        level, slope, noise, _ = raters.take(self.worker)
+        squares = (self.rating - level - slope * self.standing) ** 2 / (noise + slope**2 * self.doubt)
+        count, total = len(squares) + PRIOR_STRENGTH, squares.sum() + PRIOR_STRENGTH
+        kurtosis = count * (squares @ squares + 3 * PRIOR_STRENGTH) / total**2
+        return self._replace(weight=self.weight / max(1, kurtosis - 2))
 
 
 @dataclass
@@ -66,7 +78,7 @@ class RaterCrowd:
         span = np.tile(self.span * np.exp(_LOG_SPANS), len(_SKILLS))
         slope, noise = skill * span, (1 - skill**2) * span**2
         rating, standing, count = tests.rating - self.centre, tests.standing, total(1)
-        variance = noise + slope**2 * (total(tests.doubt) / np.maximum(count, 1e-9))
+        variance = noise + slope**2 * (total(tests.doubt) / np.maximum(count, _TRACE))
         errors = total(rating) - slope * total(standing)
         squares = total(rating**2) - 2 * slope * total(rating * standing) + slope**2 * total(standing**2)
         level_doubt = 1 / (count / variance + 1 / self.bias)
@@ -80,13 +92,12 @@ class RaterCrowd:
 
         mean_level, mean_slope = np.einsum("wg,wg->w", belief, level), belief @ slope
         level_squared = np.einsum("wg,wg->w", belief, level**2 + level_doubt)
-        unexplained = belief @ span**2 - mean_slope**2 + level_squared - mean_level**2
+        # The doubt about a level counts twice: it was learned from the very ratings that it corrects.
+        unexplained = belief @ span**2 - mean_slope**2 + 2 * (level_squared - mean_level**2)
         tested = count[:, 0] > 0
-        spread = unexplained + mean_slope**2
-        says = (belief @ skill) ** 2 * (tested + 1e-6)
-        usual = np.exp(np.average(np.log(unexplained / spread), weights=says))
-        unexplained = np.maximum(unexplained, P["c"] * usual * spread)
-        raters = Raters(self.centre + mean_level, mean_slope, unexplained, belief @ skill)
+        mean_skill = belief @ skill
+        trusted = _with_shared_errors(mean_slope, unexplained, mean_skill**2 * (tested + _TRACE))
+        raters = Raters(self.centre + mean_level, *trusted, mean_skill)
 
         shares = (tested @ belief).reshape(len(_SKILLS), -1)
         self.skills = normalised(shares.sum(axis=1) + PRIOR_STRENGTH * _USUAL_SKILLS)
@@ -95,3 +106,11 @@ class RaterCrowd:
         self.bias = (tested @ level_squared + PRIOR_STRENGTH * (_USUAL_BIAS * self.span) ** 2) / n_says
         self.centre += tested @ mean_level / n_says
         return raters
+
+
+def _with_shared_errors(slope: FloatArray, noise: FloatArray, says: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Agreeing unusually well may mean sharing an error, so in a noisy crowd nobody is trusted for it."""
+    variance = noise + slope**2
+    usual = np.exp(np.average(np.log(noise / variance), weights=says))
+    noise = np.maximum(noise, min(usual / _AMBIGUOUS, 1) ** 2 * usual * variance)
+    return np.sqrt(variance - noise), noise

@@ -13,17 +13,19 @@ import scipy  # which loads scipy.special on first use
 
 from turkseq.inference.estimate import PRIOR_VOTES, Estimate, Given
 from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
-from turkseq.inference.layer.scores import predict_scores
+from turkseq.inference.layer.scores import PredictedScores, predict_scores
 from turkseq.inference.numerics import normalised, sum_by
-from turkseq.inference.raters import P, RaterCrowd, Raters, Tests
+from turkseq.inference.predictions import Doubt
+from turkseq.inference.raters import RaterCrowd, Raters, Tests
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
-_MOST_ITERATIONS, _TOLERANCE = 20, 0.002  # the mean change of a standing
+_MOST_ITERATIONS, _WARM_ITERATIONS = 12, 2
+_TOLERANCE = 0.003  # of the mean change in a standing
 _USUAL_SPAN = 0.3  # of the scale: the spread of a job's ratings, before any is seen
 _USUAL_SCATTER = 6  # the ratings that the job's noise is worth, beside a task's own
 _EXPERT_SKILL, _EXPERT_RECORD = 0.95, 40
 _EXPERT_SAY = 20  # known answers that count as much as the whole crowd in placing the scale
-_EDGE = 0.02  # of the scale: no score is taken to be nearer to an end
+_LEAST_ROOM = 0.02
 
 _COUNT, _PRECISION, _PULL, _SQUARES = range(4)  # the sums that are kept for each task
 
@@ -35,15 +37,15 @@ class RatingBeliefs(Estimate):
     n_steps: int
     near: int  # a rating that misses by no more steps is right
     crowd: RaterCrowd
-    raters: Raters
+    raters: Raters  # the workers, the expert and the stranger
     checked: FloatArray
     prevalence: FloatArray  # the mean and the spread of the scores
     tapering: float  # from 0 for even noise, to 1 for noise in proportion to a binomial's
     usual_room: float  # the mean of `_room`
-    shrinking: FloatArray  # (tasks,) how far the prior counts, from 0 to 1
-    prior: FloatArray  # (tasks, 2): the mean and the variance of the standing
+    shrinking: float  # how far a rated task is drawn toward the job's mean, from 0 to 1
+    prior: FloatArray  # (tasks, 2): the models' mean and variance of the standing, or NaN
     sums: FloatArray  # (tasks, 4)
-    models: dict[str, FloatArray]
+    predicted: PredictedScores | None
     posterior: FloatArray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -62,7 +64,7 @@ class RatingBeliefs(Estimate):
         return np.asarray((1 - self.skill**2) / np.sqrt(self.checked + PRIOR_VOTES))
 
     def accuracy_of(self, workers: IntArray) -> FloatArray:
-        level, slope, noise, _ = (column[self._rows(workers)] for column in self.raters)
+        level, slope, noise, _ = self.raters.take(self._rows(workers))
         centre, spread = self.prevalence / self.n_steps
         bias, error = level - centre, np.sqrt(noise + (slope - spread) ** 2)
         allowed = (self.near + 0.5) / self.n_steps
@@ -74,12 +76,16 @@ class RatingBeliefs(Estimate):
 
     def gain(self, tasks: IntArray | slice, n_votes: IntArray, profiles: FloatArray) -> FloatArray:
         """The fall in squared error, where a miss by the whole scale is as bad as a wrong class."""
-        precision = self.sums[tasks, _PRECISION] + 1 / self.prior[tasks, 1]
+        precision = self.sums[tasks, _PRECISION] + 1 / np.nan_to_num(self.prior[tasks, 1], nan=1)
         error = self.posterior[tasks, 1:] / self.n_steps
         return np.asarray(error**2 * profiles / (precision[:, None] + profiles))
 
     def parts(self) -> dict[str, FloatArray]:
-        return self.models
+        return self.predicted.parts if self.predicted else {}
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [self.predicted.doubt] if self.predicted else []
 
     def absorb(self, votes: Votes) -> None:
         tasks, which = np.unique(votes.task, return_inverse=True)
@@ -88,109 +94,137 @@ class RatingBeliefs(Estimate):
         self.posterior[tasks] = self._posterior(tasks)
 
     def of_tasks(self, tasks: IntArray) -> Self:
-        return replace(self, shrinking=self.shrinking[tasks], prior=self.prior[tasks], sums=self.sums[tasks])
+        return replace(self, prior=self.prior[tasks], sums=self.sums[tasks], predicted=None)
 
     def draw_truth(self, rng: np.random.Generator) -> FloatArray:
-        return rng.normal(self.posterior[:, 0], self.posterior[:, 1]).clip(0, self.n_steps)
+        return np.asarray(rng.normal(self.posterior[:, 0], self.posterior[:, 1]).clip(0, self.n_steps))
 
     def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
-        level, slope, noise, _ = (column[self._rows(workers)] for column in self.raters)
+        level, slope, noise, _ = self.raters.take(self._rows(workers))
         standing = (truth - self.prevalence[0]) / self.prevalence[1]
         ratings = rng.normal(level + slope * standing, np.sqrt(noise * self._taper(truth)))
-        return (ratings.clip(0, 1) * self.n_steps).round().astype(np.int64)
+        return np.asarray((ratings.clip(0, 1) * self.n_steps).round(), np.int64)
 
     def _rows(self, workers: IntArray) -> IntArray:
-        return np.where(workers < len(self.raters.level) - 1, workers, -1)
+        return np.where(workers < len(self.raters.level) - 2, workers, -1)
 
     def _taper(self, score: FloatArray) -> FloatArray:
         return 1 + self.tapering * (_room(score / self.n_steps) / self.usual_room - 1)
 
     def _posterior(self, tasks: IntArray | slice) -> FloatArray:
-        (count, precision, pull, squares), (expected, doubt) = self.sums[tasks].T, self.prior[tasks].T
-        heard, (centre, spread) = count > 0, self.prevalence
-        weight = np.where(heard, self.shrinking[tasks], 1) / doubt
-        score = (centre + spread * (pull + weight * expected) / (precision + weight)).clip(0, self.n_steps)
-        scatter = np.maximum(squares - pull**2 / np.where(heard, precision, 1), 0)
-        noisiness = (_USUAL_SCATTER * self._taper(score) + scatter) / (_USUAL_SCATTER + count - 1)
-        error = spread * np.sqrt(np.where(heard, noisiness, 1) / (precision + 1 / doubt))
-        return np.column_stack([score, error])
+        (count, precision, pull, _), (expected, doubt) = self.sums[tasks].T, self.prior[tasks].T
+        rated, unpredicted, (centre, spread) = count > 0, np.isnan(doubt), self.prevalence
+        expected, doubt = np.nan_to_num(expected), np.nan_to_num(doubt, nan=1)
+        weight = np.where(rated & unpredicted, self.shrinking, 1 / doubt)
+        score = np.full(len(count), centre)
+        for taper in (np.ones_like, self._taper):  # less noisy ratings are drawn in less
+            drawn = weight * taper(score)
+            score = (centre + spread * (pull + drawn * expected) / (precision + drawn)).clip(0, self.n_steps)
+        scatter = _USUAL_SCATTER * self._taper(score) + _scatter(self.sums[tasks])
+        noisiness = np.where(rated, scatter / (_USUAL_SCATTER + count - 1), 1)
+        return np.column_stack([score, spread * np.sqrt(noisiness / (precision + 1 / doubt))])
+
+    def resumed(self, n_workers: int) -> Raters:
+        """For a refit in which there are this many."""
+        return self.raters.take(np.append(self._rows(np.arange(n_workers)), [-2, -1]))
+
+
+class _Ratings:
+    """The votes, and the known answers as those of one more worker, the expert."""
+
+    def __init__(self, given: Given, evidence: Evidence) -> None:
+        votes, known = given.votes, np.flatnonzero(given.known != UNKNOWN)
+        self.task = np.append(votes.task, known)
+        self.worker = np.append(votes.worker, np.full(len(known), votes.n_workers))
+        self.rating = np.append(votes.label, given.known[known]) / (votes.n_classes - 1)
+        self.weight = np.append(evidence.freshness, np.ones(len(known)))
+        self.per_task = np.bincount(self.task, minlength=votes.n_tasks)
+        self.tested = np.flatnonzero(self.per_task[self.task] > 1)
+        skill, weight = evidence.past
+        self.past = np.insert(skill, -1, _EXPERT_SKILL), np.insert(weight, -1, _EXPERT_RECORD)
+
+    def usual_crowd(self) -> RaterCrowd:
+        """Each task has one say, since more ratings are bought for some scores than for others."""
+        says = 1 / self.per_task[self.task]
+        centre = (says @ self.rating + 0.5) / (says.sum() + 1)
+        variance = (says @ (self.rating - centre) ** 2 + _USUAL_SPAN**2) / (says.sum() + 1)
+        return RaterCrowd.usual(float(centre), float(np.sqrt(variance)))
+
+    def weigh(self, raters: Raters) -> tuple[FloatArray, FloatArray, Tests]:
+        """The tasks' sums and standings, and each rating beside the others on its task."""
+        terms = _terms(raters, self.worker, self.rating)
+        sums = sum_by(self.task, terms, len(self.per_task))
+        doubt = 1 / (1 + sums[:, _PRECISION])
+        standing, rated = sums[:, _PULL] * doubt, self.per_task > 0
+        # Standard units are restored at each step, which the priors alone would take many steps to do.
+        count = rated.sum() + PRIOR_STRENGTH
+        shift = standing.sum() / count
+        variance = (rated @ ((standing - shift) ** 2 + doubt) + PRIOR_STRENGTH) / count
+
+        tested = self.tested
+        precision, pull = (sums[self.task[tested], at] - terms[tested, at] for at in (_PRECISION, _PULL))
+        others = (pull / (1 + precision) - shift) / np.sqrt(variance), 1 / (1 + precision) / variance
+        return sums, standing, Tests(self.worker[tested], self.rating[tested], *others, self.weight[tested])
 
 
 def fit_ratings(given: Given, near: int) -> RatingBeliefs:
-    """Known answers are the ratings of one more worker, an expert, who is numbered after the stranger."""
     votes, n_steps = given.votes, given.votes.n_classes - 1
     evidence = Evidence(votes, given.known, records=given.records, half_life=given.half_life)
-    known = np.flatnonzero(given.known != UNKNOWN)
-    task = np.append(votes.task, known)
-    worker = np.append(votes.worker, np.full(len(known), votes.n_workers + 1))
-    rating = np.append(votes.label, given.known[known]) / n_steps
-    weight = np.append(evidence.freshness, np.ones(len(known)))
-    past = np.append(evidence.past[0], _EXPERT_SKILL), np.append(evidence.past[1], _EXPERT_RECORD)
+    ratings = _Ratings(given, evidence)
+    crowd, raters, sums = _fit_raters(
+        ratings, given.start if isinstance(given.start, RatingBeliefs) else None
+    )
+    centre, spread = _scale(raters, np.bincount(ratings.worker[ratings.tested], minlength=len(raters.level)))
 
-    counts = np.bincount(task, minlength=votes.n_tasks)
-    tested, heard = np.flatnonzero(counts[task] > 1), counts > 0
-    crowd = _first_guess(rating, 1 / counts[task], n_steps)
-    raters = crowd.update(Tests(worker[:0], *np.zeros((4, 0))), *past)
-    standing = np.zeros(votes.n_tasks)
-    for iteration in range(_MOST_ITERATIONS + 1):
-        terms = _terms(raters, worker, rating)
-        sums = sum_by(task, terms, votes.n_tasks)
-        doubt = 1 / (1 + sums[:, _PRECISION])
-        standing, previous = sums[:, _PULL] * doubt, standing
-        others = 1 / (1 + sums[task[tested], _PRECISION] - terms[tested, _PRECISION])
-        expected = (sums[task[tested], _PULL] - terms[tested, _PULL]) * others
-        tests = Tests(worker[tested], rating[tested], expected, others, weight[tested])
-        if np.abs(standing - previous).sum() <= _TOLERANCE * heard.sum() or iteration == _MOST_ITERATIONS:
-            break
-        sq = (tests.rating - raters.level[tests.worker] - raters.slope[tests.worker] * expected) ** 2 / (raters.noise[tests.worker] + raters.slope[tests.worker] ** 2 * others)
-        P["k"] = kurt = (sq @ sq + 30) / (sq.sum() + 10) ** 2 * (len(sq) + 10)
-        tests = tests._replace(weight=tests.weight / max(1, P["t"] * (kurt - 1) / 2))
-        # Standard units are restored at each step, which the priors alone would take many steps to do.
-        shift = standing.sum() / (heard.sum() + PRIOR_STRENGTH)
-        unit = (heard @ ((standing - shift) ** 2 + doubt) + PRIOR_STRENGTH) / (heard.sum() + PRIOR_STRENGTH)
-        raters = crowd.update(
-            tests._replace(standing=(expected - shift) / unit**0.5, doubt=others / unit), *past
-        )
+    rated, known = ratings.per_task > 0, np.flatnonzero(given.known != UNKNOWN)
+    precision = np.where(rated, sums[:, _PRECISION], 1)
+    mean, variance = (
+        centre + spread * sums[:, _PULL] / precision,
+        np.where(rated, spread**2 / precision, np.inf),
+    )
+    repeats = np.maximum(ratings.per_task - 1, 0)  # the tasks from which the noise was learned
+    usual_room = float(repeats @ _room(mean) + _room(np.array(centre))) / (repeats.sum() + 1)
+    tapering = _tapering(sums, _room(mean) / usual_room - 1)
 
-    centre, spread = _scale(raters, np.bincount(tests.worker, minlength=len(past[0])))
-    room = _room(centre + spread * tests.standing)
-    usual_room = float(_room(centre + spread * standing[heard]).sum() + 0.25) / (heard.sum() + 1)
-    prior = np.tile([0.0, 1.0], (votes.n_tasks, 1))
+    mean[known], variance[known] = given.known[known] / n_steps, 0
+    prevalence, prior = np.array([centre, spread]) * n_steps, np.full((votes.n_tasks, 2), np.nan)
+    if predicted := predict_scores(given.predictions, mean * n_steps, variance * n_steps**2, n_steps):
+        prior[:, 0] = (predicted.mean - prevalence[0]) / prevalence[1]
+        prior[:, 1] = predicted.variance / prevalence[1] ** 2
     # With no sign of how much workers err, they are taken at their word.
-    shrinking = np.full(votes.n_tasks, len(tested) / (len(tested) + PRIOR_STRENGTH))
-    centre, spread = centre * n_steps, spread * n_steps
-    precision = np.maximum(sums[:, _PRECISION], 1e-12)
-    people = centre + spread * sums[:, _PULL] / precision, np.where(heard, spread**2 / precision, np.inf)
-    people[0][known], people[1][known] = given.known[known], 0
-    if predicted := predict_scores(given.predictions, *people, n_steps):
-        covered = ~np.isnan(predicted.mean)
-        prior[covered] = np.column_stack(
-            [(predicted.mean - centre) / spread, predicted.variance / spread**2]
-        )[covered]
-        shrinking[covered] = 1
+    shrinking = len(ratings.tested) / (len(ratings.tested) + PRIOR_STRENGTH)
     beliefs = RatingBeliefs(
         n_steps,
         near,
         crowd,
-        Raters(*(column[:-1] for column in raters)),
+        raters,
         evidence.checked,
-        np.array([centre, spread]),
-        _tapering(raters, tests, room / usual_room - 1),
+        prevalence,
+        tapering,
         usual_room,
         shrinking,
         prior,
         sums,
-        predicted.parts if predicted else {},
+        predicted,
     )
     beliefs.posterior[known] = np.outer(given.known[known], [1, 0])
     return beliefs
 
 
-def _first_guess(rating: FloatArray, weight: FloatArray, n_steps: int) -> RaterCrowd:
-    """Each task has one say, since further ratings are bought for tasks of some scores more than others."""
-    centre = (weight @ rating + 0.5) / (weight.sum() + 1)
-    variance = (weight @ (rating - centre) ** 2 + _USUAL_SPAN**2) / (weight.sum() + 1)
-    return RaterCrowd.usual(float(centre), float(np.sqrt(variance)))
+def _fit_raters(ratings: _Ratings, start: RatingBeliefs | None) -> tuple[RaterCrowd, Raters, FloatArray]:
+    crowd, most = ratings.usual_crowd(), _MOST_ITERATIONS
+    if start and start.checked.any():
+        crowd, most = replace(start.crowd, span=crowd.span), _WARM_ITERATIONS
+        raters = start.resumed(len(ratings.past[0]) - 2)
+    else:
+        raters = crowd.update(Tests(ratings.worker[:0], *np.zeros((4, 0))), *ratings.past)
+    sums, standing, tests = ratings.weigh(raters)
+    for _ in range(most if len(ratings.tested) else 0):
+        raters, previous = crowd.update(tests.tempered(raters), *ratings.past), standing
+        sums, standing, tests = ratings.weigh(raters)
+        if np.abs(standing - previous).sum() <= _TOLERANCE * np.count_nonzero(ratings.per_task):
+            break
+    return crowd, raters, sums
 
 
 def _terms(raters: Raters, worker: IntArray, rating: FloatArray) -> FloatArray:
@@ -199,20 +233,28 @@ def _terms(raters: Raters, worker: IntArray, rating: FloatArray) -> FloatArray:
     return np.array([np.ones(len(worker)), slope**2 / noise, slope * offset / noise, offset**2 / noise]).T
 
 
+def _scatter(sums: FloatArray) -> FloatArray:
+    """The squared errors of each task's ratings from their own mean. All but one rating add about 1."""
+    precision = np.where(sums[:, _COUNT] > 0, sums[:, _PRECISION], 1)
+    return np.asarray(np.maximum(sums[:, _SQUARES] - sums[:, _PULL] ** 2 / precision, 0))
+
+
 def _scale(raters: Raters, n_tests: IntArray) -> tuple[float, float]:
     """The mean and the spread of the scores: the careful workers' level and slope, and then the expert's."""
-    says = raters.skill**2 * (n_tests + 1e-6) / (n_tests + PRIOR_STRENGTH)
-    says = np.append(normalised(says[:-1]), n_tests[-1] / _EXPERT_SAY)
+    says = raters.skill**2 * n_tests / (n_tests + PRIOR_STRENGTH)
+    says[-2:] = 0, not says[:-2].any()  # the stranger stands in for a crowd that nothing has tested
+    says = normalised(says)
+    says[-2] = n_tests[-2] / _EXPERT_SAY
     return float(np.average(raters.level, weights=says)), float(np.average(raters.slope, weights=says))
 
 
 def _room(score: FloatArray) -> FloatArray:
     """The most variance that ratings with this mean can have."""
-    return np.maximum(score * (1 - score), _EDGE)
+    return np.asarray(np.maximum(score * (1 - score), _LEAST_ROOM))
 
 
-def _tapering(raters: Raters, tests: Tests, more_room: FloatArray) -> float:
-    """The slope of the squared errors on the room that they have, both as shares of the usual."""
-    level, slope, noise, _ = (column[tests.worker] for column in raters)
-    squares = (tests.rating - level - slope * tests.standing) ** 2 / (noise + slope**2 * tests.doubt)
-    return float(np.clip(more_room @ (squares - 1) / (more_room @ more_room + 1), 0, 1))
+def _tapering(sums: FloatArray, more_room: FloatArray) -> float:
+    """The slope of the tasks' scatter on the room that they have, both as shares of the usual."""
+    repeats = np.maximum(sums[:, _COUNT] - 1, 0)
+    slope = more_room @ (_scatter(sums) - repeats) / (repeats @ more_room**2 + 1)
+    return float(np.clip(slope, 0, 1))

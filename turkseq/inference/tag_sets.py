@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turkseq.inference.numerics import normalised
 from turkseq.inference.votes import FloatArray
 
 SURE = 40.0  # log odds
+
+_SCALING_STEPS = 5
+_TRACE = 1e-9  # keeps a size that cannot occur from dividing by zero
 
 
 class Sets(NamedTuple):
@@ -14,18 +18,40 @@ class Sets(NamedTuple):
     sizes: FloatArray  # (tasks, 3): that of none, of one and of several
 
 
-def weighed(log_odds: FloatArray, size_weights: FloatArray) -> Sets:
+class SetPrior(NamedTuple):
     """A set's probability is that of independent tags with these odds, times the weight of its size."""
-    odds = np.exp(log_odds.clip(-SURE, SURE))
-    apart = odds / (1 + odds)
-    log_none = -np.einsum("tg->t", np.log1p(odds))
-    none = np.exp(log_none)
-    alone = odds * none[:, None]
-    one = np.einsum("tg->t", alone)
-    sizes = np.column_stack([none, one, np.maximum(-np.expm1(log_none) - one, 0)]) * size_weights
-    total = np.einsum("ts->t", sizes)[:, None]
-    tags = size_weights[2] * apart + (size_weights[1] - size_weights[2]) * alone
-    return Sets((tags / total).clip(0, 1), sizes / total)
+
+    log_odds: FloatArray
+    size_weights: FloatArray
+
+    @classmethod
+    def independent(cls, chances: FloatArray, at_least_one: bool) -> "SetPrior":
+        return cls(logit(chances), np.array([not at_least_one, 1.0, 1.0]))
+
+    @property
+    def alone(self) -> Sets:
+        """For one task of which nothing is known."""
+        return self.given(np.zeros((1, len(self.log_odds))))
+
+    def given(self, evidence: FloatArray) -> Sets:
+        """`evidence` is what is added to the log odds of each task's tags."""
+        odds, weights = np.exp((self.log_odds + evidence).clip(-SURE, SURE)), self.size_weights
+        log_none = -np.einsum("tg->t", np.log1p(odds))
+        none = np.exp(log_none)
+        one = np.einsum("tg->t", odds) * none
+        sizes = np.column_stack([none, one, np.maximum(-np.expm1(log_none) - one, 0)]) * weights
+        total = np.einsum("ts->t", sizes)[:, None]
+        tags = odds * (weights[2] / (1 + odds) + (weights[1] - weights[2]) * none[:, None])
+        return Sets((tags / total).clip(0, 1), sizes / total)
+
+    def moved_toward(self, tags: FloatArray, sizes: FloatArray) -> "SetPrior":
+        """By iterative scaling, toward these shares of each tag and of each size."""
+        prior = self
+        for _ in range(_SCALING_STEPS):
+            prior = prior._replace(log_odds=prior.log_odds + logit(tags) - logit(prior.alone.tags[0]))
+            shortfall = (sizes + _TRACE) / (prior.alone.sizes[0] + _TRACE)
+            prior = prior._replace(size_weights=normalised(prior.size_weights * shortfall))
+        return prior
 
 
 def logit(chance: FloatArray) -> FloatArray:

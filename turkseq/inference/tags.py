@@ -1,101 +1,181 @@
-"""Any number of tags for a task: each is a question of its own, with a yes or a no from every voter."""
+"""Any number of tags for a task. All are fitted at once, with how many of them a task tends to have."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from turkseq.inference import Beliefs, fit
-from turkseq.inference.choices import fit_choice
+from turkseq.base.errors import InputError
+from turkseq.inference import fit, too_large
 from turkseq.inference.estimate import Estimate, Given
-from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray, Votes
+from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
+from turkseq.inference.gain import design_effect, error_gain
+from turkseq.inference.layer.classes import Predicted, predict_classes
+from turkseq.inference.numerics import settled, sum_by
+from turkseq.inference.predictions import Doubt, covered
+from turkseq.inference.tag_sets import SetPrior, logit
+from turkseq.inference.taggers import Marks, Rates, unpacked
+from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
-
-def fit_tags(votes: Votes, members: BoolArray, known: IntArray, model: str) -> FloatArray:
-    """The probability of each tag for each task.
-
-    A vote's label is a row of `members`, which marks its tags. `known` is (tasks, tags): 1, 0 or UNKNOWN.
-    """
-    probabilities = np.empty(known.shape)
-    for tag, is_member in enumerate(members.T):
-        yes_or_no = replace(votes, label=is_member[votes.label].astype(np.int64), n_classes=2)
-        probabilities[:, tag] = fit(yes_or_no, model, known[:, tag].copy()).posterior[:, 1]
-    return probabilities
-
-
-def given_at_least_one(probabilities: FloatArray) -> FloatArray:
-    """The same, for a task that is sure to have some tag."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        chance_of_some = -np.expm1(np.log1p(-probabilities).sum(axis=1, keepdims=True))
-        return np.asarray(np.minimum(np.nan_to_num(probabilities / chance_of_some), 1))
+_MOST_ITERATIONS, _WARM_ITERATIONS, _TOLERANCE = 15, 2, 1e-3
+_AMBIGUOUS = 0.3  # a crowd this far from perfect is presumed to share all its errors
+_SETTLED = 1e-4  # a tag in less doubt adds nothing to the gain
+_DECIMALS = 12  # of a posterior, so that rounding errors break no tie
 
 
 @dataclass
 class TagBeliefs(Estimate):
     """The posterior is the probability of each tag. A profile is a 2 by 2 confusion matrix for each tag."""
 
-    each: list[Beliefs]
-    at_least_one: bool
+    rates: Rates
+    checked: FloatArray
+    prior: SetPrior
+    shared: float  # how far workers err together, from 0 to 1
+    lift: FloatArray  # (tasks, tags): what models and known answers add to the log odds
+    heard: FloatArray  # the same: what the votes would add, were they independent
+    n_votes: IntArray
+    predicted: list[Predicted]  # for each tag, if there are models
+    posterior: FloatArray = field(init=False)
 
     def __post_init__(self) -> None:
-        self.checked = self.each[0].checked
-        self.prevalence = np.array([tag.prevalence[1] for tag in self.each])
-        self._gather()
-
-    def _gather(self) -> None:
-        apart = np.column_stack([tag.posterior[:, 1] for tag in self.each])
-        self.posterior = given_at_least_one(apart) if self.at_least_one else apart
+        self.prevalence, self.posterior = self.prior.alone.tags[0], self._posterior(slice(None))
 
     @property
     def n_outcomes(self) -> int:
         return 2
 
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [tag.doubt for tag in self.predicted]
+
+    def parts(self) -> dict[str, FloatArray]:
+        each = [tag.parts((self.posterior[:, at] > 0.5).astype(int)) for at, tag in enumerate(self.predicted)]
+        return {name: np.sum([parts[name] for parts in each], axis=0) for name in (each[0] if each else ())}
+
     def skill_of(self, workers: IntArray) -> FloatArray:
-        return np.average([tag.skill_of(workers) for tag in self.each], axis=0, weights=self.prevalence)
+        return self.rates.take(workers).skill(self.prevalence)
 
     def accuracy_of(self, workers: IntArray) -> FloatArray:
+        """On a tag that is as likely there as not."""
         return (1 + self.skill_of(workers)) / 2
 
     def profiles(self, workers: IntArray) -> FloatArray:
-        return np.stack([tag.profiles(workers) for tag in self.each], axis=1)
+        missing, adding = self.rates.take(workers)
+        return np.array([[1 - adding, adding], [missing, 1 - missing]]).transpose(2, 3, 0, 1)
 
     def gain(self, tasks: IntArray | slice, n_votes: IntArray, profiles: FloatArray) -> FloatArray:
-        return np.asarray(sum(tag.gain(tasks, n_votes, profiles[:, at]) for at, tag in enumerate(self.each)))
+        """Each wrong tag counts as a wrong class does."""
+        gain = np.zeros((len(n_votes), len(profiles)))
+        for tag, chance in enumerate(self.posterior[tasks].T):
+            rows = np.flatnonzero(chance * (1 - chance) > _SETTLED)
+            gain[rows] += error_gain(np.column_stack([1 - chance[rows], chance[rows]]), profiles[:, tag])
+        _, added = design_effect(n_votes, self.shared)
+        return np.asarray(gain * added)
 
     def absorb(self, votes: Votes) -> None:
-        for at, tag in enumerate(self.each):
-            tag.welcome(votes.n_workers)
-            tag.absorb(replace(votes, label=_marks(votes.label, at), n_classes=2))
-        self._gather()
+        tasks, which = np.unique(votes.task, return_inverse=True)
+        said = self.rates.take(votes.worker).log_odds(unpacked(votes.label, votes.n_classes))
+        self.heard[tasks] += sum_by(which, said, len(tasks))
+        self.n_votes[tasks] += np.bincount(which)
+        self.posterior[tasks] = self._posterior(tasks)
 
     def of_tasks(self, tasks: IntArray) -> Self:
-        return replace(self, each=[tag.of_tasks(tasks) for tag in self.each])
+        by_task = self.lift[tasks], self.heard[tasks], self.n_votes[tasks]
+        return type(self)(self.rates, self.checked, self.prior, self.shared, *by_task, [])
 
     def draw_truth(self, rng: np.random.Generator) -> FloatArray:
-        return np.stack([tag.draw_truth(rng) for tag in self.each], axis=1)
+        return (rng.random(self.posterior.shape) < self.posterior).astype(np.float64)
 
     def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
-        marks = (tag.draw_labels(truth[:, at], workers, rng) << at for at, tag in enumerate(self.each))
-        return np.asarray(sum(marks))
+        missing, adding = self.rates.take(workers)
+        marks = rng.random(truth.shape) < np.where(truth, 1 - missing, adding)
+        return np.asarray(marks @ (1 << np.arange(truth.shape[1])))
+
+    def _posterior(self, tasks: IntArray | slice) -> FloatArray:
+        overcount, _ = design_effect(self.n_votes[tasks], self.shared)
+        return self.prior.given(self.lift[tasks] + self.heard[tasks] / overcount).tags.round(_DECIMALS)
 
 
-def fit_tag_sets(given: Given, at_least_one: bool) -> TagBeliefs:
-    each = []
-    for at in range(given.votes.n_classes):
-        yes_or_no = Given(
-            replace(given.votes, label=_marks(given.votes.label, at), n_classes=2),
-            given.model,
-            np.where(given.known == UNKNOWN, UNKNOWN, _marks(given.known, at)),
-            {
-                name: np.column_stack([1 - rows[:, at], rows[:, at]])
-                for name, rows in given.predictions.items()
-            },
-            given.records,
-            given.start.each[at] if isinstance(given.start, TagBeliefs) else None,
+def fit_tags(given: Given, at_least_one: bool) -> TagBeliefs:
+    votes, start = given.votes, given.start if isinstance(given.start, TagBeliefs) else None
+    if problem := too_large(votes.n_tasks, votes.n_workers, votes.n_classes):
+        raise InputError(problem)
+    if given.model_name != "default":
+        return _fit_one_by_one(given, at_least_one)
+    evidence = Evidence(votes, given.known, records=given.records, half_life=given.half_life)
+    marks, predicted = Marks(evidence), _predicted(given, start.predicted if start else [])
+    known = np.flatnonzero(given.known != UNKNOWN)
+    known_tags = unpacked(given.known[known], votes.n_classes)
+
+    lift = np.zeros_like(marks.shares)
+    for tag, layer in enumerate(predicted):
+        chance = layer.prior[:, 1]
+        lift[:, tag] = np.nan_to_num(logit(chance) - logit(np.nanmean(chance)))
+    lift[known] = np.where(known_tags, np.inf, -np.inf)
+    posterior = marks.shares.copy()
+    posterior[known] = known_tags
+
+    prior = SetPrior.independent(marks.usual, at_least_one)
+    presumed, informed = prior.alone, ((evidence.per_task > 0) | (given.known != UNKNOWN)).astype(np.float64)
+    rates, most = marks.rates(posterior, evidence.corroborated), _MOST_ITERATIONS
+    if start and start.checked.any():
+        prior, rates, most = start.prior, start.rates.take(np.arange(votes.n_workers + 1)), _WARM_ITERATIONS
+    for _ in range(most if evidence.checked.any() else 0):  # unchecked workers are taken at their word
+        sets, total = prior.given(lift + marks.heard(rates)), informed.sum() + PRIOR_STRENGTH
+        shares = (
+            (informed @ seen + PRIOR_STRENGTH * usual[0]) / total
+            for seen, usual in zip(sets, presumed, strict=True)
         )
-        each.append(fit_choice(yes_or_no))
-    return TagBeliefs(each, at_least_one)
+        prior, rates = prior.moved_toward(*shares), marks.rates(sets.tags, evidence.per_task > 0)
+        posterior, previous = sets.tags, posterior
+        if settled(previous, posterior, _TOLERANCE):
+            break
+
+    says = evidence.checked / (evidence.checked + PRIOR_STRENGTH)
+    disagreement = says @ (1 - rates.skill(marks.usual)[:-1]) / (says.sum() + 1)
+    shared = min(disagreement / _AMBIGUOUS, 1) ** 2
+    return TagBeliefs(
+        rates, evidence.checked, prior, shared, lift, marks.heard(rates), votes.per_task(), predicted
+    )
 
 
-def _marks(labels: IntArray, tag: int) -> IntArray:
-    return (labels >> tag & 1).astype(np.int64)
+def _each_tag(given: Given) -> list[Given]:
+    """As a choice between no and yes."""
+    n_tags, is_known = given.votes.n_classes, given.known != UNKNOWN
+    marks, known = unpacked(given.votes.label, n_tags), unpacked(given.known, n_tags)
+    return [
+        replace(
+            given,
+            votes=replace(given.votes, label=marks[:, tag].astype(np.int64), n_classes=2),
+            known=np.where(is_known, known[:, tag], UNKNOWN),
+            predictions={
+                name: [1, 0] + np.outer(rows[:, tag], [-1, 1]) for name, rows in given.predictions.items()
+            },
+        )
+        for tag in range(n_tags)
+    ]
+
+
+def _predicted(given: Given, earlier: list[Predicted]) -> list[Predicted]:
+    if not covered(given.predictions, given.votes.n_tasks).any():
+        return []
+    tags = [(tag.predictions, tag.votes, tag.known) for tag in _each_tag(given)]
+    if earlier and all(layer.holds_for(*tag) for layer, tag in zip(earlier, tags, strict=True)):
+        return earlier
+    return [predict_classes(*tag, given.in_order) for tag in tags]
+
+
+def _fit_one_by_one(given: Given, at_least_one: bool) -> TagBeliefs:
+    """By one of the published models, which know only classes."""
+    each = [fit(tag.votes, tag.model, tag.known, tag.predictions, tag.records) for tag in _each_tag(given)]
+    everyone = np.arange(given.votes.n_workers + 1)
+    confusions = np.stack([tag.profiles(everyone) for tag in each], axis=1)
+    prior = SetPrior.independent(np.array([tag.prevalence[1] for tag in each]), at_least_one)
+    heard = logit(np.column_stack([tag.posterior[:, 1] for tag in each])) - prior.log_odds
+    rates, predicted = (
+        Rates(confusions[..., 1, 0], confusions[..., 0, 1]),
+        [tag.predicted for tag in each if tag.predicted],
+    )
+    return TagBeliefs(
+        rates, each[0].checked, prior, 0, np.zeros_like(heard), heard, given.votes.per_task(), predicted
+    )

@@ -1,12 +1,14 @@
 """Which of two columns is better, or a tie."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from collections import Counter
 from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
-from turkseq.questions.arrays import BoolArray, FloatArray, IntArray
+from turkseq.questions.arrays import BoolArray, FloatArray, IntArray, np
 from turkseq.questions.checks import check_names
+from turkseq.questions.comparison import Interval, PositionBias, Standing
 from turkseq.questions.question import NO_LABEL, Fields, Question, Unreadable
 
 if TYPE_CHECKING:
@@ -14,10 +16,14 @@ if TYPE_CHECKING:
 
 FIRST, SECOND, TIE = VERDICTS = range(3)
 SIDES = ("", "first", "second")  # the column that a worker saw on the left, where that is known
+MOST_SYSTEMS = 200  # that are ranked: those with the most games
 
 
 class Preference(Question, frozen=True, kw_only=True):
-    """A label is a verdict, plus 3 times the place of its side among SIDES."""
+    """A label is a verdict, plus 3 times the place of its side among SIDES.
+
+    A posterior is the verdicts' probabilities, and then their likelihoods.
+    """
 
     between: tuple[str, str]
     systems: tuple[str, str] | None = None  # hidden columns that name who made each of the two
@@ -78,5 +84,38 @@ class Preference(Question, frozen=True, kw_only=True):
 
         return fit_preferences(given)
 
+    @property
+    def width(self) -> int:
+        return 2 * len(self.options)
+
+    def position_bias(self, labels: IntArray) -> PositionBias | None:
+        from turkseq.inference.preferences import sides_chosen
+
+        left, right = sides_chosen(labels)
+        return PositionBias.of(left, left + right) if left + right else None
+
+    def standings(self, posterior: FloatArray, first: Sequence[str], second: Sequence[str]) -> list[Standing]:
+        """Rows with no result, with a blank name, or with one system on both sides are left out."""
+        from turkseq.inference.bradley_terry import rank_systems
+
+        rows = np.flatnonzero(~np.isnan(posterior[:, 0])).tolist()
+        rows = [row for row in rows if first[row] and second[row] and first[row] != second[row]]
+        busiest = dict(_games(rows, first, second).most_common(MOST_SYSTEMS))
+        if not (rows := [row for row in rows if first[row] in busiest and second[row] in busiest]):
+            return []
+        games = _games(rows, first, second)
+        places = {system: place for place, system in enumerate(sorted(games))}
+        players = (np.array([places[names[row]] for row in rows]) for names in (first, second))
+        ranking = rank_systems(next(players), next(players), posterior[rows, len(self.options) :])
+        standings = (
+            Standing(system, games[system], *(Interval(*figure[place].tolist()) for figure in ranking))
+            for system, place in places.items()
+        )
+        return sorted(standings, key=lambda standing: standing.rank.value)
+
     def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
         return super()._predicted(labels % len(VERDICTS), confidence)
+
+
+def _games(rows: list[int], first: Sequence[str], second: Sequence[str]) -> Counter[str]:
+    return Counter(names[row] for names in (first, second) for row in rows)

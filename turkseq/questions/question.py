@@ -4,7 +4,7 @@ One person's answer to one question is a *label*: a whole number, whose meaning 
 by a form as *fields*, and written in a table as *text*, which names the *options* that were chosen.
 
 What is believed about a task is a row of a *posterior*, also in the kind's own terms. A row of NaN is no
-result. The methods here take a row to be the options' probabilities, and other kinds replace them.
+result. The methods here take a row to start with the options' probabilities, and other kinds replace them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,7 @@ import msgspec
 from turkseq.base.strategy import MODELS
 from turkseq.base.text import writable
 from turkseq.questions.arrays import BoolArray, FloatArray, IntArray, np
+from turkseq.questions.comparison import PositionBias, Standing
 
 if TYPE_CHECKING:  # the engine and the tables are slow to import
     from turkseq.inference.estimate import Estimate, Given
@@ -182,10 +183,10 @@ class Question(
         return len(self.options)
 
     def best(self, posterior: FloatArray) -> IntArray:
-        return np.where(np.isnan(posterior[:, 0]), NO_LABEL, posterior.argmax(axis=1))
+        return np.where(np.isnan(posterior[:, 0]), NO_LABEL, self._probabilities(posterior).argmax(axis=1))
 
     def confidence(self, posterior: FloatArray) -> FloatArray:
-        return np.asarray(reduce(np.maximum, posterior.T))  # quicker than `max` along a short axis
+        return np.asarray(reduce(np.maximum, self._probabilities(posterior).T))  # quicker than `max`
 
     def chance_right(self, posterior: FloatArray) -> FloatArray:
         """That `is_right` holds for the best label: what an audit should find."""
@@ -193,7 +194,7 @@ class Question(
 
     def chance_of(self, posterior: FloatArray, options: Sequence[str]) -> FloatArray:
         """The chance that the right answer chooses any of these."""
-        return np.asarray(posterior[:, np.isin(self.options, options)].sum(axis=1))
+        return np.asarray(self._probabilities(posterior) @ np.isin(self.options, options))
 
     def figures(self, posterior: FloatArray) -> dict[str, FloatArray]:
         """The columns of an export that are the kind's own."""
@@ -208,6 +209,14 @@ class Question(
         texts = picked([self.text(label) for label in labels.tolist()], np.where(best == NO_LABEL, -1, which))
         confidence = self.confidence(posterior)
         return {"label": texts, "confidence": confidence, "n_labels": n_labels, **self.figures(posterior)}
+
+    def position_bias(self, labels: IntArray) -> PositionBias | None:
+        """From every vote's label. None unless some were given with a known side."""
+        return None
+
+    def standings(self, posterior: FloatArray, first: Sequence[str], second: Sequence[str]) -> list[Standing]:
+        """The best first, given who made each of the two things that each row compares."""
+        return []
 
     @property
     def prediction_width(self) -> int:
@@ -230,6 +239,9 @@ class Question(
     def from_numbers(self, numbers: FloatArray) -> FloatArray | None:
         """A model's rows, if it may answer with a number that lies between the options."""
         return None
+
+    def _probabilities(self, posterior: FloatArray) -> FloatArray:
+        return posterior[:, : len(self.options)]
 
     def _predicted(self, labels: IntArray, confidence: FloatArray) -> FloatArray:
         chosen = labels[:, None] == np.arange(len(self.options))

@@ -81,9 +81,9 @@ class Tags(Question, frozen=True, kw_only=True):
         return NO_LABEL if self.at_least_one and not places else self.label_of(places)
 
     def fit(self, given: "Given") -> "Estimate":
-        from turkseq.inference.tags import fit_tag_sets
+        from turkseq.inference.tags import fit_tags
 
-        return fit_tag_sets(given, self.at_least_one)
+        return fit_tags(given, self.at_least_one)
 
     def best(self, posterior: FloatArray) -> IntArray:
         bits: IntArray = np.array([1 << place for place in range(len(self.tags))], self.label_type)

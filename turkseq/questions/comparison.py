@@ -1,0 +1,36 @@
+"""What a question that compares two things can tell, beyond each item's label. Intervals are 95%."""
+
+from typing import Self
+
+import msgspec
+
+Z = 1.96
+
+
+class Interval(msgspec.Struct, frozen=True):
+    value: float
+    low: float
+    high: float
+
+
+class PositionBias(msgspec.Struct, frozen=True):
+    """Of the `n` votes that chose a side, the share that chose the left. With no bias it is a half."""
+
+    left: float
+    low: float
+    high: float
+    n: int
+
+    @classmethod
+    def of(cls, left: int, n: int) -> Self:
+        """With Wilson's interval."""
+        middle, reach = left + Z**2 / 2, Z * (left * (n - left) / n + Z**2 / 4) ** 0.5
+        return cls(left / n, (middle - reach) / (n + Z**2), (middle + reach) / (n + Z**2), n)
+
+
+class Standing(msgspec.Struct, frozen=True):
+    system: str
+    games: int  # the items that compare it with another system
+    win_rate: Interval  # a tie counts half
+    strength: Interval  # Bradley-Terry's, in log odds from the mean system
+    rank: Interval  # 1 is the best
