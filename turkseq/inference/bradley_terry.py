@@ -55,13 +55,15 @@ class _Games:
         first, second, size = self._first, self._second, self.size
         pairs = np.bincount(first * size + second, (1 - tie) / 4 - lead**2, size**2).reshape(size, size)
         matrix = np.diag(pairs.sum(axis=0) + pairs.sum(axis=1)) - pairs - pairs.T
-        matrix[-1] = matrix[:, -1] = np.bincount(second, lead * tie, size) - np.bincount(first, lead * tie, size)
+        matrix[-1] = matrix[:, -1] = np.bincount(second, lead * tie, size) - np.bincount(
+            first, lead * tie, size
+        )
         matrix[-1, -1] = tie @ (1 - tie)
         return np.asarray(matrix)
 
 
 def rank_systems(first: IntArray, second: IntArray, likelihood: FloatArray) -> Ranking:
-    """Every system, numbered from 0, has a game. `likelihood` is of a win by the first, a loss, and any tie."""
+    """Systems are numbered from 0. `likelihood` is of a win by the first, of a loss, and of any tie."""
     games = _Games(first, second, likelihood)
     parameters, prior = np.zeros(games.size), np.eye(games.size) / _SPREAD**2
     for _ in range(_MOST_ITERATIONS):  # EM, with one Newton step for each maximisation

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from turkseq.inference.evidence import PRIOR_STRENGTH
 from turkseq.inference.numerics import log, softmax
 from turkseq.inference.votes import FloatArray, IntArray
 
 _CORRELATION = 0.3  # between the votes of a crowd whose errors are all shared
+_AMBIGUOUS = 0.3  # a crowd this far from perfect is presumed to share all its errors
 
 
 def error_gain(posterior: FloatArray, confusion: FloatArray) -> FloatArray:
@@ -34,6 +36,15 @@ def design_effect(n_votes: IntArray, shared: float) -> tuple[FloatArray, FloatAr
     votes, correlation = n_votes[:, None], _CORRELATION * shared
     overcount = 1 + np.maximum(votes - 1, 0) * correlation
     return overcount, (votes + 1) / (1 + votes * correlation) - votes / overcount
+
+
+def presumed_shared(shortfall: FloatArray, checked: FloatArray) -> float:
+    """How far workers err together, from 0 to 1, going by how far each one's skill falls short of 1.
+
+    A team that seldom disagrees has little error to share. Each worker has about one say.
+    """
+    says = checked / (checked + PRIOR_STRENGTH)
+    return float(min(says @ shortfall / (says.sum() + 1) / _AMBIGUOUS, 1) ** 2)
 
 
 def mixed(weights: FloatArray, confusion: FloatArray) -> FloatArray:

@@ -1,137 +1,163 @@
 """Which of two is better, from workers who may lean to a side.
 
-The verdicts are a choice like any other. Since sides are shuffled, a lean looks to that model like guessing.
-The recorded sides then tell which votes were the guesses: one that goes with its worker's lean counts for
-less, and one against it for more.
+A vote that goes with its worker's lean counts for less, and one against it for more.
 """
 
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from turkseq.inference import Beliefs
-from turkseq.inference.choices import fit_choice
 from turkseq.inference.estimate import Estimate, Given
-from turkseq.inference.evidence import PRIOR_STRENGTH
-from turkseq.inference.numerics import log, normalised, sum_by
-from turkseq.inference.predictions import Doubt
+from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
+from turkseq.inference.gain import design_effect, draw, gain_with_shared_errors, presumed_shared
+from turkseq.inference.layer.classes import Predicted, predict_classes
+from turkseq.inference.numerics import log, normalised, settled, softmax, sum_by
+from turkseq.inference.predictions import Doubt, covered
+from turkseq.inference.sides import (
+    N_SIDES,
+    N_VERDICTS,
+    Screens,
+    by_label,
+    leaning_only,
+    on_either_side,
+    on_screen,
+)
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
-# A label is a verdict (first, second or tie), plus 3 times its side (unknown, first on the left, or second).
-_N_VERDICTS = 3
-_LEFTWARD = np.array([0, 0, 0, 1, -1, 0, -1, 1, 0])  # by label: whether it chose the left, or the right
-
-_USUAL_SPREAD = 0.15  # of the workers' leans
-_MOST_EXPLAINED = 0.9  # the share of an error that a lean may account for
-_ITERATIONS = 5
+_MOST_ITERATIONS, _WARM_ITERATIONS, _TOLERANCE = 60, 4, 2e-4
 
 
 @dataclass
 class PreferenceBeliefs(Estimate):
-    """The posterior is the verdicts' probabilities, and then their likelihoods, which win rates need."""
+    """The posterior is the verdicts' probabilities, and then their likelihoods, which win rates need.
 
-    verdicts: Beliefs
-    leans: FloatArray  # of each worker, and the stranger: the chance of choosing the left, less the right
+    A profile is a confusion matrix, for sides that are not yet drawn.
+    """
+
+    screens: FloatArray  # each worker's confusion of left, right and tie
+    checked: FloatArray
+    shares: FloatArray  # of the verdicts
+    shared: float  # how far workers err together, from 0 to 1
+    weights: FloatArray  # (workers, labels, the posterior's columns): what a vote adds to `heard`
+    lift: FloatArray  # (tasks, verdicts): what models and known answers add to the log of the shares
+    heard: FloatArray
+    n_votes: IntArray
+    predicted: Predicted | None
     posterior: FloatArray = field(init=False)
 
     def __post_init__(self) -> None:
-        self.checked, self.posterior = self.verdicts.checked, self._posterior(slice(None))
-        self.prevalence = np.append(self.verdicts.prevalence, np.full(self.n_outcomes, 1 / self.n_outcomes))
+        self.prevalence = np.append(self.shares, np.full(self.n_outcomes, 1 / self.n_outcomes))
+        self.posterior = self._posterior(slice(None))
 
     @property
     def n_outcomes(self) -> int:
-        return self.verdicts.n_outcomes
+        return len(self.shares)
 
     @property
     def doubts(self) -> list[Doubt]:
-        return self.verdicts.doubts
+        return [self.predicted.doubt] if self.predicted else []
 
     def parts(self) -> dict[str, FloatArray]:
-        return self.verdicts.parts()
+        best = self.posterior[:, : self.n_outcomes].argmax(axis=1)
+        return self.predicted.parts(best) if self.predicted else {}
 
     def skill_of(self, workers: IntArray) -> FloatArray:
-        return self.verdicts.skill_of(workers)
+        return _skill(self.screens[self._rows(workers)])
 
     def accuracy_of(self, workers: IntArray) -> FloatArray:
-        return self.verdicts.accuracy_of(workers)
+        return np.asarray(np.einsum("wkk,k->w", self.profiles(workers), self.shares))
 
     def profiles(self, workers: IntArray) -> FloatArray:
-        return self.verdicts.profiles(workers)
+        return on_either_side(self.screens[self._rows(workers)])
 
     def gain(self, tasks: IntArray | slice, n_votes: IntArray, profiles: FloatArray) -> FloatArray:
-        return self.verdicts.gain(tasks, n_votes, profiles)
+        overcount, _ = design_effect(n_votes, self.shared)
+        independent = softmax(log(self.posterior[tasks, : self.n_outcomes]) * overcount)
+        return gain_with_shared_errors(independent, n_votes, profiles, self.shared)
 
     def absorb(self, votes: Votes) -> None:
-        self.verdicts.welcome(votes.n_workers)
-        self.verdicts.absorb(_verdicts(votes))
-        self.weigh_sides(votes)
-
-    def weigh_sides(self, votes: Votes) -> None:
-        """For votes whose verdicts have been weighed."""
         tasks, which = np.unique(votes.task, return_inverse=True)
-        on_any_side = self.verdicts.confusion.likelihood(votes.worker, votes.label % _N_VERDICTS)
-        most = _MOST_EXPLAINED * self.verdicts.confusion.likelihood(votes.worker, 1 - votes.label % _N_VERDICTS % 2)
-        most = np.minimum(most, _MOST_EXPLAINED * on_any_side)
-        shift = (_LEFTWARD[votes.label] * self._leans_of(votes.worker))[:, None] / 2
-        self.verdicts.tilt(tasks, sum_by(which, log(1 + shift.clip(-most, most) / on_any_side), len(tasks)))
+        self.heard[tasks] += sum_by(which, self.weights[self._rows(votes.worker), votes.label], len(tasks))
+        self.n_votes[tasks] += np.bincount(which)
         self.posterior[tasks] = self._posterior(tasks)
 
     def of_tasks(self, tasks: IntArray) -> Self:
-        copy = replace(self, verdicts=self.verdicts.of_tasks(tasks))
-        copy.checked = self.checked
-        return copy
+        return replace(
+            self, lift=self.lift[tasks], heard=self.heard[tasks], n_votes=self.n_votes[tasks], predicted=None
+        )
 
     def draw_truth(self, rng: np.random.Generator) -> FloatArray:
-        return self.verdicts.draw_truth(rng)
+        return np.eye(self.n_outcomes)[draw(self.posterior[:, : self.n_outcomes], rng)]
 
     def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
-        """With no side."""
-        return self.verdicts.draw_labels(truth, workers, rng)
+        first_label = N_VERDICTS * rng.integers(1, N_SIDES, len(workers))
+        labels = first_label[:, None] + np.arange(self.n_outcomes)
+        chances = by_label(self.screens)[self._rows(workers)[:, None], labels, truth.argmax(axis=1)[:, None]]
+        return first_label + draw(chances, rng)
 
-    def _leans_of(self, workers: IntArray) -> FloatArray:
-        return self.leans[np.minimum(workers, len(self.leans) - 1)]
+    def _rows(self, workers: IntArray) -> IntArray:
+        return np.minimum(workers, len(self.screens) - 1)
 
     def _posterior(self, tasks: IntArray | slice) -> FloatArray:
-        likelihood = normalised(self.verdicts.consensus[tasks] / self.verdicts.prevalence)
-        return np.hstack([self.verdicts.posterior[tasks], likelihood])
+        (for_label, for_rates), lift = np.hsplit(self.heard[tasks], 2), self.lift[tasks]
+        overcount, _ = design_effect(self.n_votes[tasks], self.shared)
+        return np.hstack(
+            [softmax(log(self.shares) + lift + for_label / overcount), softmax(lift + for_rates)]
+        )
 
 
 def fit_preferences(given: Given) -> PreferenceBeliefs:
-    votes, is_known = given.votes, given.known != UNKNOWN
-    known = np.where(is_known, given.known % _N_VERDICTS, UNKNOWN)
-    start = given.start.verdicts if isinstance(given.start, PreferenceBeliefs) else None
-    verdicts = fit_choice(replace(given, votes=_verdicts(votes), known=known, start=start))
-    beliefs = PreferenceBeliefs(verdicts, _leans(votes))
-    beliefs.weigh_sides(votes.take(~is_known[votes.task]))
-    return beliefs
+    votes, k = given.votes, given.votes.n_classes
+    start = given.start if isinstance(given.start, PreferenceBeliefs) else None
+    known = np.where(given.known == UNKNOWN, UNKNOWN, given.known % N_VERDICTS)
+    verdicts = replace(votes, label=votes.label % N_VERDICTS)
+    evidence = Evidence(verdicts, known, records=given.records, half_life=given.half_life)
+    predicted = (
+        predict_classes(given.predictions, verdicts, known, given.in_order)
+        if covered(given.predictions, votes.n_tasks).any()
+        else None
+    )
+
+    lift = np.zeros((votes.n_tasks, k))
+    if predicted:
+        lift = np.nan_to_num(log(predicted.prior) - log(np.nanmean(predicted.prior, axis=0)))
+    lift[known != UNKNOWN] = np.where(known[known != UNKNOWN, None] == np.arange(k), 0, -np.inf)
+
+    n_rows, n_labels = votes.n_workers + 1, N_SIDES * N_VERDICTS
+    where, shape = (votes.task, votes.worker * n_labels + votes.label), (votes.n_tasks, n_rows * n_labels)
+    cast, counter = (
+        csr_array((np.ones(len(votes)), where), shape),
+        csr_array((evidence.freshness, where), shape).T,
+    )
+    informed = ((evidence.per_task > 0) | (known != UNKNOWN)).astype(np.float64)
+    crowd, shares, is_checked = Screens(evidence), np.full(k, 1 / k), evidence.checked.any()
+    screens, posterior = crowd.update(np.zeros((n_rows, k, k))), np.zeros_like(lift)
+    for _ in range(_MOST_ITERATIONS):
+        scores = log(shares) + lift + cast @ log(by_label(screens)).reshape(-1, k)
+        posterior, previous = softmax(scores), posterior
+        screens = crowd.update(on_screen((counter @ posterior).reshape(n_rows, n_labels, k)))
+        if is_checked or predicted:  # or else a common verdict would overrule the only word on a task
+            shares = normalised(informed @ posterior + PRIOR_STRENGTH / k)
+        if settled(previous, posterior, _TOLERANCE):
+            break
+
+    # Slips that nothing has shown must not be taken out of a win rate.
+    weights = log(np.dstack([by_label(screens), by_label(screens if is_checked else leaning_only(screens))]))
+    slips = 1 - _skill(screens) / _skill(leaning_only(screens))
+    shared = presumed_shared(slips[:-1], evidence.checked)
+    heard = cast @ weights.reshape(-1, 2 * k)
+    return PreferenceBeliefs(
+        screens, evidence.checked, shares, shared, weights, lift, heard, votes.per_task(), predicted
+    )
 
 
 def sides_chosen(labels: IntArray) -> tuple[int, int]:
     """How many votes chose the left, and how many the right."""
-    leftward = _LEFTWARD[labels[labels != UNKNOWN]]
-    return int((leftward > 0).sum()), int((leftward < 0).sum())
+    counts = np.bincount(labels[labels != UNKNOWN], minlength=N_SIDES * N_VERDICTS).reshape(N_SIDES, -1)
+    return int(counts[1, 0] + counts[2, 1]), int(counts[1, 1] + counts[2, 0])
 
 
-def _verdicts(votes: Votes) -> Votes:
-    return replace(votes, label=votes.label % _N_VERDICTS)
-
-
-def _leans(votes: Votes) -> FloatArray:
-    """Each is drawn toward the crowd's. The two orders count equally, so a real winner is never a lean."""
-    n_rows, n_sides = votes.n_workers + 1, len(_LEFTWARD) // _N_VERDICTS
-    cell = votes.worker * n_sides + votes.label // _N_VERDICTS
-    count, total = (
-        np.bincount(cell, weights, n_rows * n_sides).reshape(n_rows, n_sides)[:, 1:]
-        for weights in (None, _LEFTWARD[votes.label])
-    )
-    seen = (total / np.maximum(count, 1)).mean(axis=1)
-    precision = 4 * count.prod(axis=1) / np.maximum(count.sum(axis=1), 1)  # a vote's variance is 1 at most
-    variance, says = _USUAL_SPREAD**2, precision / (precision + PRIOR_STRENGTH)
-    for _ in range(_ITERATIONS):
-        trust = precision * variance / (precision * variance + 1)
-        usual = trust @ seen / (trust.sum() + variance / _USUAL_SPREAD**2)
-        leans = usual + trust * (seen - usual)
-        squares = (leans - usual) ** 2 + (1 - trust) * variance
-        variance = (says @ squares + _USUAL_SPREAD**2) / (says.sum() + 1)
-    return np.asarray(leans)
+def _skill(matrices: FloatArray) -> FloatArray:
+    return np.asarray((np.einsum("wkk->w", matrices) - 1) / (matrices.shape[-1] - 1))

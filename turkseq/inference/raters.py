@@ -108,7 +108,9 @@ class RaterCrowd:
         return raters
 
 
-def _with_shared_errors(slope: FloatArray, noise: FloatArray, says: FloatArray) -> tuple[FloatArray, FloatArray]:
+def _with_shared_errors(
+    slope: FloatArray, noise: FloatArray, says: FloatArray
+) -> tuple[FloatArray, FloatArray]:
     """Agreeing unusually well may mean sharing an error, so in a noisy crowd nobody is trusted for it."""
     variance = noise + slope**2
     usual = np.exp(np.average(np.log(noise / variance), weights=says))

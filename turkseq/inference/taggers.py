@@ -60,7 +60,7 @@ class Marks:
         """From the votes on the `counted` tasks."""
         posterior = posterior * counted[:, None]
         there = self._counter @ posterior
-        absent = (self._counter @ counted)[:, None] - there
+        absent = np.asarray(self._counter @ counted)[:, None] - there
         hits = self._sum_by_worker(self._weight * posterior.ravel()[self._on_task])
         given = self._sum_by_worker(self._weight * counted[self._task])
         return Rates(

@@ -9,7 +9,7 @@ from turkseq.base.errors import InputError
 from turkseq.inference import fit, too_large
 from turkseq.inference.estimate import Estimate, Given
 from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
-from turkseq.inference.gain import design_effect, error_gain
+from turkseq.inference.gain import design_effect, error_gain, presumed_shared
 from turkseq.inference.layer.classes import Predicted, predict_classes
 from turkseq.inference.numerics import settled, sum_by
 from turkseq.inference.predictions import Doubt, covered
@@ -18,7 +18,6 @@ from turkseq.inference.taggers import Marks, Rates, unpacked
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
 _MOST_ITERATIONS, _WARM_ITERATIONS, _TOLERANCE = 15, 2, 1e-3
-_AMBIGUOUS = 0.3  # a crowd this far from perfect is presumed to share all its errors
 _SETTLED = 1e-4  # a tag in less doubt adds nothing to the gain
 _DECIMALS = 12  # of a posterior, so that rounding errors break no tie
 
@@ -110,7 +109,7 @@ def fit_tags(given: Given, at_least_one: bool) -> TagBeliefs:
     lift = np.zeros_like(marks.shares)
     for tag, layer in enumerate(predicted):
         chance = layer.prior[:, 1]
-        lift[:, tag] = np.nan_to_num(logit(chance) - logit(np.nanmean(chance)))
+        lift[:, tag] = np.nan_to_num(logit(chance) - logit(np.nanmean(chance, keepdims=True)))
     lift[known] = np.where(known_tags, np.inf, -np.inf)
     posterior = marks.shares.copy()
     posterior[known] = known_tags
@@ -131,9 +130,7 @@ def fit_tags(given: Given, at_least_one: bool) -> TagBeliefs:
         if settled(previous, posterior, _TOLERANCE):
             break
 
-    says = evidence.checked / (evidence.checked + PRIOR_STRENGTH)
-    disagreement = says @ (1 - rates.skill(marks.usual)[:-1]) / (says.sum() + 1)
-    shared = min(disagreement / _AMBIGUOUS, 1) ** 2
+    shared = presumed_shared(1 - rates.skill(marks.usual)[:-1], evidence.checked)
     return TagBeliefs(
         rates, evidence.checked, prior, shared, lift, marks.heard(rates), votes.per_task(), predicted
     )
@@ -149,7 +146,8 @@ def _each_tag(given: Given) -> list[Given]:
             votes=replace(given.votes, label=marks[:, tag].astype(np.int64), n_classes=2),
             known=np.where(is_known, known[:, tag], UNKNOWN),
             predictions={
-                name: [1, 0] + np.outer(rows[:, tag], [-1, 1]) for name, rows in given.predictions.items()
+                name: np.column_stack([1 - rows[:, tag], rows[:, tag]])
+                for name, rows in given.predictions.items()
             },
         )
         for tag in range(n_tags)

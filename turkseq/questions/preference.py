@@ -1,7 +1,7 @@
 """Which of two columns is better, or a tie."""
 
-from collections.abc import Mapping, Sequence
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace

@@ -67,7 +67,7 @@ class Rating(Question, frozen=True, kw_only=True):
         return float(self.scale[0] + label * self.step)
 
     def _are_near(self, labels: IntArray | int, known: IntArray | int) -> BoolArray | bool:
-        return abs(labels - known) <= self._near
+        return (labels <= known + self._near) & (known <= labels + self._near)
 
     @property
     def wrong_means(self) -> str:
