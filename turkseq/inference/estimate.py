@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from turkseq.base.strategy import Strategy
-from turkseq.inference.predictions import Doubt, Predictions
+from turkseq.inference.evidence import Evidence, Records
+from turkseq.inference.layer.classes import Predicted, predict_classes
+from turkseq.inference.predictions import Doubt, Predictions, covered
 from turkseq.inference.votes import FloatArray, IntArray, Votes
 
 PRIOR_VOTES = 4
@@ -95,17 +97,25 @@ class Given:
     model: str | Strategy  # with a strategy, the votes are in order of time
     known: IntArray  # a label per task, or UNKNOWN
     predictions: Predictions
-    records: tuple[FloatArray, IntArray] | None = None  # per worker: skill elsewhere, and on how many votes
+    records: Records | None = None  # per worker: skill elsewhere, and on how many votes
     start: Estimate | None = None  # an earlier fit of the same question
 
     @property
     def model_name(self) -> str:
         return self.model.model if isinstance(self.model, Strategy) else self.model
 
-    @property
-    def in_order(self) -> bool:
-        return isinstance(self.model, Strategy)
+    def evidence(self, predicted: Predicted | None = None) -> Evidence:
+        in_order, half_life = (
+            (True, self.model.half_life) if isinstance(self.model, Strategy) else (False, None)
+        )
+        return Evidence(
+            self.votes, self.known, predicted.prior if predicted else None, self.records, in_order, half_life
+        )
 
-    @property
-    def half_life(self) -> int | None:
-        return self.model.half_life if isinstance(self.model, Strategy) else None
+    def predicted(self, earlier: Predicted | None) -> Predicted | None:
+        """What the models make of the tasks, where labels are classes."""
+        if not covered(self.predictions, self.votes.n_tasks).any():
+            return None
+        if earlier and earlier.holds_for(self.predictions, self.votes, self.known):
+            return earlier
+        return predict_classes(self.predictions, self.votes, self.known, isinstance(self.model, Strategy))

@@ -10,15 +10,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from turkseq.inference.estimate import Estimate, Given
-from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
+from turkseq.inference.evidence import PRIOR_STRENGTH
 from turkseq.inference.gain import design_effect, draw, gain_with_shared_errors, presumed_shared
-from turkseq.inference.layer.classes import Predicted, predict_classes
+from turkseq.inference.layer.classes import Predicted
 from turkseq.inference.numerics import log, normalised, settled, softmax, sum_by
-from turkseq.inference.predictions import Doubt, covered
+from turkseq.inference.predictions import Doubt
 from turkseq.inference.sides import (
     N_SIDES,
     N_VERDICTS,
     Screens,
+    Shares,
     by_label,
     leaning_only,
     on_either_side,
@@ -37,6 +38,7 @@ class PreferenceBeliefs(Estimate):
     """
 
     screens: FloatArray  # each worker's confusion of left, right and tie
+    types: Shares
     checked: FloatArray
     shares: FloatArray  # of the verdicts
     shared: float  # how far workers err together, from 0 to 1
@@ -64,13 +66,13 @@ class PreferenceBeliefs(Estimate):
         return self.predicted.parts(best) if self.predicted else {}
 
     def skill_of(self, workers: IntArray) -> FloatArray:
-        return _skill(self.screens[self._rows(workers)])
+        return _skill(self.screens[self.rows(workers)])
 
     def accuracy_of(self, workers: IntArray) -> FloatArray:
         return np.asarray(np.einsum("wkk,k->w", self.profiles(workers), self.shares))
 
     def profiles(self, workers: IntArray) -> FloatArray:
-        return on_either_side(self.screens[self._rows(workers)])
+        return on_either_side(self.screens[self.rows(workers)])
 
     def gain(self, tasks: IntArray | slice, n_votes: IntArray, profiles: FloatArray) -> FloatArray:
         overcount, _ = design_effect(n_votes, self.shared)
@@ -79,7 +81,7 @@ class PreferenceBeliefs(Estimate):
 
     def absorb(self, votes: Votes) -> None:
         tasks, which = np.unique(votes.task, return_inverse=True)
-        self.heard[tasks] += sum_by(which, self.weights[self._rows(votes.worker), votes.label], len(tasks))
+        self.heard[tasks] += sum_by(which, self.weights[self.rows(votes.worker), votes.label], len(tasks))
         self.n_votes[tasks] += np.bincount(which)
         self.posterior[tasks] = self._posterior(tasks)
 
@@ -94,10 +96,10 @@ class PreferenceBeliefs(Estimate):
     def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
         first_label = N_VERDICTS * rng.integers(1, N_SIDES, len(workers))
         labels = first_label[:, None] + np.arange(self.n_outcomes)
-        chances = by_label(self.screens)[self._rows(workers)[:, None], labels, truth.argmax(axis=1)[:, None]]
+        chances = by_label(self.screens)[self.rows(workers)[:, None], labels, truth.argmax(axis=1)[:, None]]
         return first_label + draw(chances, rng)
 
-    def _rows(self, workers: IntArray) -> IntArray:
+    def rows(self, workers: IntArray) -> IntArray:
         return np.minimum(workers, len(self.screens) - 1)
 
     def _posterior(self, tasks: IntArray | slice) -> FloatArray:
@@ -112,32 +114,25 @@ def fit_preferences(given: Given) -> PreferenceBeliefs:
     votes, k = given.votes, given.votes.n_classes
     start = given.start if isinstance(given.start, PreferenceBeliefs) else None
     known = np.where(given.known == UNKNOWN, UNKNOWN, given.known % N_VERDICTS)
-    verdicts = replace(votes, label=votes.label % N_VERDICTS)
-    evidence = Evidence(verdicts, known, records=given.records, half_life=given.half_life)
-    predicted = (
-        predict_classes(given.predictions, verdicts, known, given.in_order)
-        if covered(given.predictions, votes.n_tasks).any()
-        else None
-    )
-
-    lift = np.zeros((votes.n_tasks, k))
-    if predicted:
-        lift = np.nan_to_num(log(predicted.prior) - log(np.nanmean(predicted.prior, axis=0)))
-    lift[known != UNKNOWN] = np.where(known[known != UNKNOWN, None] == np.arange(k), 0, -np.inf)
+    verdicts = replace(given, votes=replace(votes, label=votes.label % N_VERDICTS), known=known)
+    predicted = verdicts.predicted(start.predicted if start else None)
+    evidence, lift = verdicts.evidence(predicted), _lift(predicted, known, k)
 
     n_rows, n_labels = votes.n_workers + 1, N_SIDES * N_VERDICTS
     where, shape = (votes.task, votes.worker * n_labels + votes.label), (votes.n_tasks, n_rows * n_labels)
-    cast, counter = (
-        csr_array((np.ones(len(votes)), where), shape),
-        csr_array((evidence.freshness, where), shape).T,
-    )
-    informed = ((evidence.per_task > 0) | (known != UNKNOWN)).astype(np.float64)
-    crowd, shares, is_checked = Screens(evidence), np.full(k, 1 / k), evidence.checked.any()
-    screens, posterior = crowd.update(np.zeros((n_rows, k, k))), np.zeros_like(lift)
-    for _ in range(_MOST_ITERATIONS):
-        scores = log(shares) + lift + cast @ log(by_label(screens)).reshape(-1, k)
+    cast = csr_array((np.ones(len(votes)), where), shape)
+    counter = csr_array((evidence.freshness, where), shape).T
+    informed, is_checked = (evidence.heard | evidence.has_prior).astype(np.float64), evidence.checked.any()
+
+    crowd, posterior = Screens(evidence, start.types if start else None), np.zeros_like(lift)
+    if start:
+        screens, shares = start.screens[start.rows(np.arange(n_rows))], start.shares
+    else:
+        screens, shares = crowd.update(np.zeros((n_rows, k, k))), np.full(k, 1 / k)
+    for _ in range(_WARM_ITERATIONS if start else _MOST_ITERATIONS):
+        scores = log(shares) + lift + np.asarray(cast @ log(by_label(screens)).reshape(-1, k))
         posterior, previous = softmax(scores), posterior
-        screens = crowd.update(on_screen((counter @ posterior).reshape(n_rows, n_labels, k)))
+        screens = crowd.update(on_screen(np.asarray(counter @ posterior).reshape(n_rows, n_labels, k)))
         if is_checked or predicted:  # or else a common verdict would overrule the only word on a task
             shares = normalised(informed @ posterior + PRIOR_STRENGTH / k)
         if settled(previous, posterior, _TOLERANCE):
@@ -145,12 +140,19 @@ def fit_preferences(given: Given) -> PreferenceBeliefs:
 
     # Slips that nothing has shown must not be taken out of a win rate.
     weights = log(np.dstack([by_label(screens), by_label(screens if is_checked else leaning_only(screens))]))
-    slips = 1 - _skill(screens) / _skill(leaning_only(screens))
-    shared = presumed_shared(slips[:-1], evidence.checked)
-    heard = cast @ weights.reshape(-1, 2 * k)
+    shared = presumed_shared((1 - _skill(screens) / _skill(leaning_only(screens)))[:-1], evidence.checked)
+    by_task = lift, np.asarray(cast @ weights.reshape(-1, 2 * k)), votes.per_task()
     return PreferenceBeliefs(
-        screens, evidence.checked, shares, shared, weights, lift, heard, votes.per_task(), predicted
+        screens, crowd.shares, evidence.checked, shares, shared, weights, *by_task, predicted
     )
+
+
+def _lift(predicted: Predicted | None, known: IntArray, k: int) -> FloatArray:
+    lift = np.zeros((len(known), k))
+    if predicted:
+        lift = np.nan_to_num(log(predicted.prior) - log(np.nanmean(predicted.prior, axis=0)))
+    lift[known != UNKNOWN] = np.where(known[known != UNKNOWN, None] == np.arange(k), 0, -np.inf)
+    return lift
 
 
 def sides_chosen(labels: IntArray) -> tuple[int, int]:

@@ -169,7 +169,7 @@ class _Ratings:
 
 def fit_ratings(given: Given, near: int) -> RatingBeliefs:
     votes, n_steps = given.votes, given.votes.n_classes - 1
-    evidence = Evidence(votes, given.known, records=given.records, half_life=given.half_life)
+    evidence = given.evidence()
     ratings = _Ratings(given, evidence)
     crowd, raters, sums = _fit_raters(
         ratings, given.start if isinstance(given.start, RatingBeliefs) else None

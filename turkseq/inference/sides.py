@@ -16,6 +16,8 @@ from turkseq.inference.votes import FloatArray
 # A label is a verdict (first, second or tie), plus 3 times its side (unknown, first on the left, or second).
 N_VERDICTS = N_SIDES = 3
 
+Shares = tuple[FloatArray, FloatArray]  # of a crowd: at each skill, and with each way of guessing
+
 _LOGITS = np.linspace(-4, 4, 13)  # of skill
 _USUAL_LOGIT, _LOGIT_SPREAD = 1.0, 1.5
 _GUESS_STEPS, _LEAST_GUESS = 6, 0.1  # a guess's shares come in sixths, each with this much added
@@ -25,7 +27,7 @@ _TYPE_STRENGTH = 30  # votes in each verdict that a worker's type is worth
 class Screens:
     """Arrays by worker end with the stranger. A confusion matrix is indexed (truth, answer)."""
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, shares: Shares | None) -> None:
         k = evidence.votes.n_classes
         steps = np.array(
             [each for each in product(range(_GUESS_STEPS + 1), repeat=k) if sum(each) == _GUESS_STEPS]
@@ -37,7 +39,7 @@ class Screens:
             normalised(np.exp(-(((_LOGITS - _USUAL_LOGIT) / _LOGIT_SPREAD) ** 2) / 2)),
             normalised(np.sqrt(self._guesses.prod(axis=1))),
         )
-        self.shares = self._usual  # of the crowd, at each skill and with each guess
+        self.shares = shares or self._usual
         (past, weight), skill = evidence.past, np.repeat(skill, len(self._guesses))
         self._record = np.outer(weight * past, np.log(skill)) + np.outer(
             weight * (1 - past), np.log1p(-skill)

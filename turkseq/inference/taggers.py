@@ -54,18 +54,17 @@ class Marks:
 
         tally = self._sum_by_task(np.ones(len(vote)))
         self.shares = tally / np.maximum(evidence.per_task, 1)[:, None]  # of each task's votes
-        self.usual = (self.shares.sum(axis=0) + 0.5) / (np.count_nonzero(evidence.per_task) + 1)
 
-    def rates(self, posterior: FloatArray, counted: BoolArray) -> Rates:
-        """From the votes on the `counted` tasks."""
+    def rates(self, posterior: FloatArray, counted: BoolArray, usual: FloatArray) -> Rates:
+        """From the votes on the `counted` tasks. `usual` is about the share of tasks that have each tag."""
         posterior = posterior * counted[:, None]
-        there = self._counter @ posterior
+        there = np.asarray(self._counter @ posterior)
         absent = np.asarray(self._counter @ counted)[:, None] - there
         hits = self._sum_by_worker(self._weight * posterior.ravel()[self._on_task])
         given = self._sum_by_worker(self._weight * counted[self._task])
         return Rates(
-            self._rate(there - hits, there, 1 - self.usual),
-            self._rate(given - hits, absent, self.usual),
+            self._rate(there - hits, there, 1 - usual),
+            self._rate(given - hits, absent, usual),
         )
 
     def heard(self, rates: Rates) -> FloatArray:

@@ -1,6 +1,7 @@
 """Any number of tags for a task. All are fitted at once, with how many of them a task tends to have."""
 
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Self
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from turkseq.base.errors import InputError
 from turkseq.inference import fit, too_large
 from turkseq.inference.estimate import Estimate, Given
-from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
+from turkseq.inference.evidence import PRIOR_STRENGTH
 from turkseq.inference.gain import design_effect, error_gain, presumed_shared
-from turkseq.inference.layer.classes import Predicted, predict_classes
+from turkseq.inference.layer.classes import Predicted
 from turkseq.inference.numerics import settled, sum_by
-from turkseq.inference.predictions import Doubt, covered
+from turkseq.inference.predictions import Doubt
 from turkseq.inference.tag_sets import SetPrior, logit
 from turkseq.inference.taggers import Marks, Rates, unpacked
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
@@ -101,39 +102,43 @@ def fit_tags(given: Given, at_least_one: bool) -> TagBeliefs:
         raise InputError(problem)
     if given.model_name != "default":
         return _fit_one_by_one(given, at_least_one)
-    evidence = Evidence(votes, given.known, records=given.records, half_life=given.half_life)
-    marks, predicted = Marks(evidence), _predicted(given, start.predicted if start else [])
-    known = np.flatnonzero(given.known != UNKNOWN)
-    known_tags = unpacked(given.known[known], votes.n_classes)
+    predicted = _predicted(given, start)
+    evidence = given.evidence(predicted[0] if predicted else None)
+    marks, (posterior, lift) = Marks(evidence), _before_votes(given, predicted)
+    voted = (evidence.per_task > 0) & (given.known == UNKNOWN)
+    posterior[voted] = marks.shares[voted]
+    informed = (evidence.heard | evidence.has_prior).astype(np.float64)
+    usual = (informed @ posterior + 0.5) / (informed.sum() + 1)
 
-    lift = np.zeros_like(marks.shares)
-    for tag, layer in enumerate(predicted):
-        chance = layer.prior[:, 1]
-        lift[:, tag] = np.nan_to_num(logit(chance) - logit(np.nanmean(chance, keepdims=True)))
-    lift[known] = np.where(known_tags, np.inf, -np.inf)
-    posterior = marks.shares.copy()
-    posterior[known] = known_tags
-
-    prior = SetPrior.independent(marks.usual, at_least_one)
-    presumed, informed = prior.alone, ((evidence.per_task > 0) | (given.known != UNKNOWN)).astype(np.float64)
-    rates, most = marks.rates(posterior, evidence.corroborated), _MOST_ITERATIONS
+    prior = SetPrior.independent(usual, at_least_one)
+    presumed, most = prior.alone, _MOST_ITERATIONS
+    rates = marks.rates(posterior, evidence.corroborated, usual)  # a lone vote agrees with itself
     if start and start.checked.any():
         prior, rates, most = start.prior, start.rates.take(np.arange(votes.n_workers + 1)), _WARM_ITERATIONS
     for _ in range(most if evidence.checked.any() else 0):  # unchecked workers are taken at their word
         sets, total = prior.given(lift + marks.heard(rates)), informed.sum() + PRIOR_STRENGTH
-        shares = (
-            (informed @ seen + PRIOR_STRENGTH * usual[0]) / total
-            for seen, usual in zip(sets, presumed, strict=True)
-        )
-        prior, rates = prior.moved_toward(*shares), marks.rates(sets.tags, evidence.per_task > 0)
+        tags = (informed @ sets.tags + PRIOR_STRENGTH * presumed.tags[0]) / total
+        sizes = (informed @ sets.sizes + PRIOR_STRENGTH * presumed.sizes[0]) / total
+        prior, rates = prior.moved_toward(tags, sizes), marks.rates(sets.tags, evidence.heard, usual)
         posterior, previous = sets.tags, posterior
         if settled(previous, posterior, _TOLERANCE):
             break
 
-    shared = presumed_shared(1 - rates.skill(marks.usual)[:-1], evidence.checked)
-    return TagBeliefs(
-        rates, evidence.checked, prior, shared, lift, marks.heard(rates), votes.per_task(), predicted
-    )
+    shared = presumed_shared(1 - rates.skill(usual)[:-1], evidence.checked)
+    heard = marks.heard(rates)
+    return TagBeliefs(rates, evidence.checked, prior, shared, lift, heard, votes.per_task(), predicted)
+
+
+def _before_votes(given: Given, predicted: list[Predicted]) -> tuple[FloatArray, FloatArray]:
+    """From models and known answers: each tag's chance (0 where they are silent), and its lift."""
+    chances, lift = np.zeros((2, given.votes.n_tasks, given.votes.n_classes))
+    if predicted:
+        said = np.column_stack([tag.prior[:, 1] for tag in predicted])
+        chances, lift = np.nan_to_num(said), np.nan_to_num(logit(said) - logit(np.nanmean(said, axis=0)))
+    known = given.known != UNKNOWN
+    chances[known] = unpacked(given.known[known], given.votes.n_classes)
+    lift[known] = np.where(chances[known], np.inf, -np.inf)
+    return chances, lift
 
 
 def _each_tag(given: Given) -> list[Given]:
@@ -154,13 +159,11 @@ def _each_tag(given: Given) -> list[Given]:
     ]
 
 
-def _predicted(given: Given, earlier: list[Predicted]) -> list[Predicted]:
-    if not covered(given.predictions, given.votes.n_tasks).any():
+def _predicted(given: Given, start: TagBeliefs | None) -> list[Predicted]:
+    if not given.predictions:
         return []
-    tags = [(tag.predictions, tag.votes, tag.known) for tag in _each_tag(given)]
-    if earlier and all(layer.holds_for(*tag) for layer, tag in zip(earlier, tags, strict=True)):
-        return earlier
-    return [predict_classes(*tag, given.in_order) for tag in tags]
+    pairs = zip_longest(_each_tag(given), start.predicted if start else [])
+    return [predicted for tag, earlier in pairs if (predicted := tag.predicted(earlier))]
 
 
 def _fit_one_by_one(given: Given, at_least_one: bool) -> TagBeliefs:
