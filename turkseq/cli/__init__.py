@@ -15,8 +15,8 @@ from turkseq.daemon.logs import configure_logs
 
 _SECTIONS = {
     "Start": ("demo", "init", "add", "forecast", "run"),
-    "Watch": ("console", "status", "workers", "explain", "ledger"),
-    "Change a job": ("budget", "pause", "resume", "stop", "admit", "rename", "remove"),
+    "Watch": ("console", "status", "workers", "items", "explain", "ledger"),
+    "Change a job": ("budget", "pause", "resume", "stop", "admit", "note", "rename", "remove"),
     "Get results": ("export", "review", "audit", "report"),
     "Find people": ("market", "prolific"),
     "Use votes collected elsewhere": ("aggregate", "replay"),

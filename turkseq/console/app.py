@@ -15,6 +15,7 @@ from turkseq.base.settings import Settings
 from turkseq.base.text import MEGABYTE
 from turkseq.console import pages, replies
 from turkseq.console.guards import guard
+from turkseq.console.kept import StillWorking, still_working
 from turkseq.console.wording import FILTERS
 
 UPLOAD_BYTES = 200 * MEGABYTE  # a page that takes a file raises `request.max_content_length` to this
@@ -29,6 +30,7 @@ def create_app(settings: Settings) -> Flask:
     guard(app, settings)
     for module in pkgutil.iter_modules(pages.__path__):
         app.register_blueprint(importlib.import_module(f"{pages.__name__}.{module.name}").routes)
+    app.register_error_handler(StillWorking, still_working)
     app.register_error_handler(Exception, lambda error: _failed(app, error))
     return app
 

@@ -6,6 +6,7 @@ other site learns, and the path alone, which shows in the address bar, opens not
 """
 
 import hmac
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
@@ -17,7 +18,7 @@ from werkzeug.exceptions import Forbidden
 
 from turkseq.base.clock import DAY
 from turkseq.base.settings import Settings
-from turkseq.operations.links import LOOPBACK, Grant, grants, job_opened_by
+from turkseq.operations.links import Grant, grants, job_opened_by
 from turkseq.operations.settings import bound_now
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ POLICY = {
 }
 
 _PREFIX = "/~"
-_OWN_HOSTS = (LOOPBACK, "localhost", "::1")
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -58,7 +59,7 @@ class SignedOut(Forbidden):
 
 
 def for_experts(view: _View) -> _View:
-    """The link of the job's expert opens this too. The route must take the job's name as `job`."""
+    """An expert's link opens this too: if the route takes a `job`, only for their own."""
     view.__dict__["for_experts"] = True
     return view
 
@@ -86,7 +87,7 @@ def guard(app: Flask, settings: Settings) -> None:
         if not grant.is_owners:
             view = current_app.view_functions.get(request.endpoint or "")
             job = (request.view_args or {}).get("job")
-            if not hasattr(view, "for_experts") or job != job_opened_by(settings, grant):
+            if not hasattr(view, "for_experts") or job not in (None, job_opened_by(settings, grant)):
                 abort(403, "Your link opens only the review and the audit of its job.")
         g.expert, g.settings = not grant.is_owners, bound_now(settings)
 
@@ -134,7 +135,7 @@ def _is_signed_in(grant: Grant) -> bool:
 
 def _is_own_host() -> bool:
     """On any port, since a tunnel may have another."""
-    return urlsplit(f"//{request.host}").hostname in _OWN_HOSTS
+    return _OWN_HOST.fullmatch(request.host) is not None
 
 
 def _host_of(url: str | None) -> str | None:

@@ -4,7 +4,6 @@ So a heavy page takes no turn from the daemon or the annotators, a crash here le
 console that nobody opens costs nothing.
 """
 
-import logging
 import multiprocessing
 import os
 import signal
@@ -78,8 +77,8 @@ def _serve(settings: Settings, listener: socket.socket, ended: socket.socket) ->
     if sys.platform != "win32":
         with suppress(OSError):
             os.nice(_NICENESS)
+    sys.setswitchinterval(0.0005)  # so that a page does not wait at each query for a fit in the background
     start_logs(settings)
-    logging.getLogger("turkseq").setLevel(logging.WARNING)
     from turkseq.console.app import UPLOAD_BYTES, create_app
     from turkseq.market.web_server import web_server
 

@@ -4,9 +4,8 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
-from flask import g, redirect, render_template, request, url_for
+from flask import g, redirect, render_template, request
 from werkzeug import Response
 
 from turkseq.base.errors import InputError
@@ -29,7 +28,7 @@ _asked: set[str] = set()
 
 def done(text: str, notes: Iterable[str] = (), *, to: str | None = None, link: str | None = None) -> Response:
     """After a change: on to `to`, or back to the form's page, which shows these words."""
-    _waiting[request.script_root] += [Message("done", text, link), *(Message("note", note) for note in notes)]
+    _waiting[request.script_root] += [Message("done", text, link), *(Message("note", each) for each in notes)]
     return redirect(to or _origin_page(), 303)
 
 
@@ -40,14 +39,17 @@ def refused(text: str) -> Response:
 
 def after_notes(result: Noted[T]) -> T:
     """The result's value. Its notes show on the page that is being made."""
-    g.notes = [*g.get("notes", ()), *result.notes]
+    note(*result.notes)
     return result.value
 
 
+def note(*notes: str) -> None:
+    g.notes = [*g.get("notes", ()), *notes]
+
+
 def messages() -> list[Message]:
-    """A page that only refreshes itself leaves those that wait for another."""
-    waiting = [] if "X-Live" in request.headers else _waiting.pop(request.script_root, [])
-    return waiting + [Message("note", note) for note in dict.fromkeys(g.get("notes", ()))]
+    """Each is shown once. A page that only refreshes itself leaves them for the next one."""
+    return [] if "X-Live" in request.headers else _waiting.pop(request.script_root, [])
 
 
 def ask(
@@ -72,7 +74,7 @@ def agreed() -> bool:
 
 
 def _origin_page() -> str:
-    page = urlsplit(request.form.get("back") or request.referrer or "")
-    if page.path.startswith(f"{request.script_root}/") and request.script_root:
-        return f"{page.path}?{page.query}".removesuffix("?")
-    return url_for("jobs.all_jobs")
+    """Whatever the request says, it lies under the private path."""
+    root = f"{request.script_root}/"
+    page = (request.form.get("back") or request.referrer or "").partition(root)[2]
+    return root + (page if page.isprintable() else "")

@@ -1,13 +1,14 @@
 """The templates' filters: numbers, times and messages as people read them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
 
 from turkseq.base.clock import DAY, HOUR
 from turkseq.base.text import count
+from turkseq.questions import Question
 
 
 def percent(share: float) -> str:
@@ -33,6 +34,15 @@ def sentence(message: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rstrip()}…"
+
+
+def asked(questions: Sequence[Question]) -> str:
+    others = f" (and {count(len(questions) - 1, 'more question')})" if questions[1:] else ""
+    return clipped(questions[0].ask, 160) + others
+
+
 FILTERS: dict[str, Callable[..., object]] = {
     "number": "{:,}".format,
     "money": "{:,.2f}".format,
@@ -41,4 +51,6 @@ FILTERS: dict[str, Callable[..., object]] = {
     "duration": duration,
     "ago": ago,
     "sentence": sentence,
+    "asked": asked,
+    "clipped": clipped,
 }

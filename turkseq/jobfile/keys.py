@@ -22,6 +22,8 @@ from turkseq.jobfile.typed import converted, match, respelt
 from turkseq.questions import AnyQuestion
 from turkseq.questions.form import unsuited
 
+MOST_INSTRUCTIONS = 20_000  # characters
+
 _NEEDS = {"gold_share": "gold", "quiz_pass_mark": "quiz", "embedding_column": "learn"}
 _NEEDS |= dict.fromkeys(("history_task", "history_worker", "history_label"), "history")
 
@@ -39,7 +41,7 @@ class JobKeys(Strategy, frozen=True, kw_only=True):
     budget: str | None = None
     max_labels: Annotated[int, Meta(ge=1, le=10**9)] | None = None
     currency: str | None = None
-    instructions: Annotated[str, Meta(max_length=20_000)] | None = None
+    instructions: Annotated[str, Meta(max_length=MOST_INSTRUCTIONS)] | None = None
     template: str | None = None
     assignment_seconds: Annotated[int, Meta(ge=30, le=86_400)] | None = None
     label_cap: Annotated[int, Meta(ge=1, le=LABEL_CAP)] | None = None

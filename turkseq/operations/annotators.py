@@ -1,4 +1,4 @@
-"""The local market's annotators: their links, and what they are owed."""
+"""The local market's annotators: their links, notes to them, and what they are owed."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -6,15 +6,20 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from turkseq.base.errors import InputError
+from turkseq.base.errors import InputError, TurkseqError
 from turkseq.base.money import as_amount
 from turkseq.base.settings import Settings
+from turkseq.base.text import writable
 from turkseq.market import address, earnings, people
 from turkseq.market.earnings import Balance, listed
 from turkseq.market.market import open_market
 from turkseq.market.state import State
 from turkseq.operations.cycling import collected
 from turkseq.operations.notes import Noted
+from turkseq.store.store import Store
+
+NOTE_CHARACTERS = 4096  # as in NotifyWorkers
+_NOTE_SUBJECT = "A note about your labelling"
 
 
 class Invitation(Struct, frozen=True):
@@ -52,12 +57,32 @@ def invite(settings: Settings, name: str, locale: str | None = None) -> Invitati
         return Invitation(annotator.name, annotator.id, address.invitation_link(market, settings, token))
 
 
+def has_link(settings: Settings, name: str) -> bool:
+    with closing(open_market(settings)) as market, market.transaction() as state:
+        return any(each.invited and each.name == " ".join(name.split()) for each in people.annotators(state))
+
+
 def revoke(settings: Settings, name: str) -> people.Annotator:
     """Their labels and earnings stay, and the items that they held go back to the others."""
     with closing(open_market(settings)) as market, market.transaction() as state:
         annotator = people.find_annotator(state, name)
         people.revoke(state, annotator.id)
     return annotator._replace(invited=False)
+
+
+def send_note(settings: Settings, who: str, text: str) -> None:
+    """It shows on the worker site. Any other marketplace delivers it in its own way: Amazon's, by email."""
+    if not 0 < len(text := "\n".join(writable(text).strip().splitlines())) <= NOTE_CHARACTERS:
+        raise InputError(f"a note has 1 to {NOTE_CHARACTERS:,} characters, and this has {len(text):,}")
+    if settings.marketplace == "local":
+        with closing(open_market(settings)) as market, market.transaction() as state:
+            people.send_message(state, people.find_annotator(state, who).id, _NOTE_SUBJECT, text)
+        return
+    from turkseq.operations.wiring import connected  # with boto3, which is slow to load
+
+    with Store.open(settings.home) as store, connected(settings, store) as ctx:
+        if failure := ctx.gateway.notify(who, _NOTE_SUBJECT, text):
+            raise TurkseqError(f"the marketplace did not deliver the note to {who}: {failure}")
 
 
 def accounts(settings: Settings) -> Noted[list[Account]]:

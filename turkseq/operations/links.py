@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from turkseq.base.settings import Settings
 from turkseq.operations.notes import Noted
@@ -46,7 +46,7 @@ def expert_link(settings: Settings, job: str, *, replace: bool = False) -> Noted
     """It opens the job's review and audit, and nothing else."""
     token = _token(settings, _expert_file(settings, job), replace)
     address, notes = _address(settings)
-    outside = _read(settings, _EXPERT_ADDRESS) or settings.expert_url
+    outside = _read(settings, _EXPERT_ADDRESS) if _is_announced(settings) else settings.expert_url
     if not outside:
         notes.append(
             "This link works on this machine, or through an SSH tunnel to it. For any other expert, put an "
@@ -80,21 +80,29 @@ def announcing(settings: Settings, port: int) -> Iterator[str]:
     """Lets a command in another shell print the right link, whatever the daemon was given."""
     _write(settings, _EXPERT_ADDRESS, settings.expert_url or "")
     _write(settings, _ADDRESS, address := f"http://{LOOPBACK}:{port}")
-    try:
+    with _lock(settings, _ADDRESS).acquire(timeout=_START_SECONDS):
         yield address
-    finally:
-        for file in (_ADDRESS, _EXPERT_ADDRESS):
-            (_folder(settings) / file).unlink(missing_ok=True)
 
 
 def _address(settings: Settings) -> Noted[str]:
     give_up_at = time.monotonic() + _START_SECONDS
-    while not (address := _read(settings, _ADDRESS)):
+    while not _is_announced(settings):
         if not daemon_is_running(settings.home) or time.monotonic() > give_up_at:
             advice = "The console is not open yet: `turkseq run` serves it."
             return Noted(f"http://{LOOPBACK}:{settings.console_port}", [advice])
         time.sleep(0.05)
-    return Noted(address, [])
+    return Noted(_read(settings, _ADDRESS), [])
+
+
+def _is_announced(settings: Settings) -> bool:
+    """A process that was killed leaves its address behind, but not its lock."""
+    with suppress(Timeout), _lock(settings, _ADDRESS).acquire(timeout=0):
+        return False
+    return True
+
+
+def _lock(settings: Settings, file: str) -> FileLock:
+    return FileLock(_made_folder(settings) / f"{file}.lock", mode=0o600)
 
 
 def _expert_file(settings: Settings, job: str) -> str:
@@ -103,7 +111,7 @@ def _expert_file(settings: Settings, job: str) -> str:
 
 
 def _token(settings: Settings, file: str, replace: bool) -> str:
-    with FileLock(_made_folder(settings) / "lock", mode=0o600):
+    with _lock(settings, file):
         if replace or not _read(settings, file):
             _write(settings, file, secrets.token_urlsafe(24))
         return _read(settings, file)

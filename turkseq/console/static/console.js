@@ -14,8 +14,15 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-at-once] select")) target.form.requestSubmit();
+  if (target.matches("[data-at-once] :is(select, [type=checkbox])")) target.form.requestSubmit();
 });
+
+// Long text outlasts a cancelled or refused change, until the page's own text is another.
+for (const box of document.querySelectorAll("[data-draft]")) {
+  const key = `${location.pathname} ${box.name} ${box.defaultValue}`;
+  box.value = sessionStorage.getItem(key) ?? box.value;
+  box.addEventListener("input", () => sessionStorage.setItem(key, box.value));
+}
 
 export function warn(text) {
   const banner = document.querySelector("#offline");
