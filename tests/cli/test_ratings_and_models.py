@@ -70,9 +70,11 @@ def test_a_rating_that_is_no_number_is_named(cell):
 def test_a_replay_of_ratings_gives_back_the_votes_as_they_were():
     votes, truth = rated(30)
     outcome = replay(votes, kind="rating", budget_per_task=2, truth=truth, gold={"t0": 9})
-    assert len(outcome.bought) <= 60 and set(outcome.bought) < set(votes)
+    assert len(outcome.bought) <= 60
+    assert set(outcome.bought) < set(votes)
     assert outcome.results.labels["t0"] == 9
-    assert outcome.results.score.tasks == 29 and outcome.results.score.pearson > 0.9
+    assert outcome.results.score.tasks == 29
+    assert outcome.results.score.pearson > 0.9
 
 
 def test_a_replay_of_tags_is_scored_by_micro_f1():
@@ -88,7 +90,7 @@ ANSWERS = {"choice": ["cat", "dog"], "tags": ["x", "x|y"], "rating": [1, 5]}
 def test_a_model_labels_the_tasks_that_nobody_voted_on(kind):
     truth = {f"t{n}": ANSWERS[kind][n % 2] for n in range(80)}
     votes = [(task, worker, truth[task]) for task in list(truth)[:40] for worker in "abc"]
-    predictions = [(task, "big", answer) for task, answer in truth.items()] + [("t1", "rambler", "Well...")]
+    predictions = [(task, "big", answer) for task, answer in truth.items()] + [("t1", "rambler", {"well": 0})]
     results = aggregate(votes, kind=kind, predictions=predictions)
     assert (results.labels["t78"], results.labels["t79"]) == (results.labels["t0"], results.labels["t1"])
     assert results.labels["t0"] != results.labels["t1"]
@@ -109,7 +111,8 @@ def test_a_budget_under_one_label_a_task_is_made_up_by_a_model_or_by_the_text(tu
     for more in (["--predictions", "m.csv"], ["--items", "items.csv"]):
         options = "--truth", "truth.csv", "--budget-per-task", "0.3", "--json", *more
         facts = json.loads(turkseq("replay", "votes.csv", *options).stdout)
-        assert facts["labels"] <= 60 and facts["accuracy"] == 1
+        assert facts["labels"] <= 60
+        assert facts["accuracy"] == 1
 
 
 @pytest.mark.parametrize(
@@ -124,6 +127,7 @@ def test_a_budget_under_one_label_a_task_is_made_up_by_a_model_or_by_the_text(tu
         ("predictions", ["task,model,label,confidence", "a,m,x,90"], "'90', and not from 0 to 1"),
         ("predictions", ["task,model,p_x,p_y", "a,m,0.9,0.9"], "must add up to 1"),
         ("predictions", ["task,model,guess", "a,m,x"], "no column named after a question, 'label'"),
+        ("predictions", ["task,model,label", "a,m,"], "its answers are all empty"),
         ("items", ["task,label,topic", "a,x,cats"], "no column 'text'"),
         ("items", ["task,text", "a,one", "a,two"], "differ in 'text'"),
     ],

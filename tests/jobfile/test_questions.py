@@ -97,7 +97,9 @@ def known(text, *questions):
 
 
 def test_known_answers_may_be_partial_and_follow_the_conditions():
-    text = "task,Better,safe,harms,stars\n1,b,no,false|rude,2.50\n2,,yes,rude,\n3,,,(none),\n"
+    text = "task,Better,safe,harms,stars\n1,b,no,false|rude,'2,50'\n2,,yes,rude,\n3,,,(none),\n".replace(
+        "'", '"'
+    )
     assert known(text, *FORM) == [(1, 1, 3, 3, -1), (-1, 0, -1, -1, -1), (-1, -1, 0, -1, -1)]
 
 
@@ -139,7 +141,7 @@ def test_history_keeps_each_question_and_the_side_that_was_seen():
 
 
 def test_a_persons_empty_answer_has_no_tags():
-    files = {"votes.csv": "task,worker,label\n1,ann,y\n1,bob,\n"}
+    files = {"votes.csv": "task,worker,label\n1,ann,y\n1,bob,\n2,bob,(not asked)\n"}
     history = asking(TAGS, files=files, history='"votes.csv"', show='["prompt"]').history
     assert history.label.tolist() == [[2], [0]]
 
@@ -156,7 +158,8 @@ def test_predictions_are_read_for_each_question():
         [2.5],
     ]
     assert (harms["m"][0].tolist(), why) == ([1, 0], {})
-    assert np.isnan(harms["m"][1]).all() and np.isnan(better["m"][0]).all()
+    assert np.isnan(harms["m"][1]).all()
+    assert np.isnan(better["m"][0]).all()
     assert "left out 1 prediction for other tasks" in given.notes[0]
 
 
@@ -164,5 +167,6 @@ def test_predictions_are_read_for_each_question():
 def test_each_example_is_a_working_job(turkseq, example):
     turkseq("init", "--example", example)
     added = json.loads(turkseq("add", example, "--json").stdout)
-    assert added["loaded"] and added["labels_covered"] > 3 * added["items_added"] > 30
+    assert added["loaded"]
+    assert added["labels_covered"] > 3 * added["items_added"] > 30
     assert not added["notes"]

@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 from turkseq.base.errors import InputError
 from turkseq.base.text import name_key, some, suggestion
 from turkseq.questions import NO_LABEL, Question, Unreadable
+from turkseq.questions.partial import ruled_out
 from turkseq.tables.classes import class_index, values_by_cell
 from turkseq.tables.known import answer_column
+from turkseq.tables.numbers import number_in
 from turkseq.tables.table import Table
+from turkseq.tables.tags import NOT_ASKED
 
 IntArray = NDArray[np.int64]
 Columns = list[str | None]  # for each question, the one that holds its answers
@@ -55,7 +58,7 @@ def answers_in(table: Table, columns: Columns, questions: Sequence[Question]) ->
             labels[:, place] = labels_in(table, column, question)
             if column.endswith("label") and (sure := table.find(f"{column[: -len('label')]}confidence")):
                 labels[table.filled(sure) & ~table.filled(column), place] = no_option(question)
-    return _without_ruled_out(labels, questions)
+    return np.where(ruled_out(questions, labels), NO_LABEL, labels)
 
 
 def votes_in_columns(table: Table, columns: Columns, questions: Sequence[Question], joiner: str) -> IntArray:
@@ -65,12 +68,12 @@ def votes_in_columns(table: Table, columns: Columns, questions: Sequence[Questio
         if column:
             own = labels_in(table, column, question, joiner)
             if no_option(question) not in own:
-                own[own == NO_LABEL] = no_option(question)
+                own[~table.filled(column)] = no_option(question)
             for field in question.field_names[1:]:
                 if beside := table.find(column + field.removeprefix(question.name), field):
                     own = _with_field(own, table, beside, question, field)
             labels[:, place] = own
-    return _without_ruled_out(labels, questions)
+    return np.where(ruled_out(questions, labels), NO_LABEL, labels)
 
 
 def labels_in(table: Table, column: str, question: Question, joiner: str = "|") -> IntArray:
@@ -87,6 +90,8 @@ def labels_in(table: Table, column: str, question: Question, joiner: str = "|") 
 
 def label_from(values: Sequence[str], question: Question) -> int:
     """From the options that an answer names, in any spelling of a table's or of the form's."""
+    if list(values) == [NOT_ASKED]:
+        return NO_LABEL
     sent = [_as_sent(value, question) for value in values]
     try:
         return question.read({question.name: sent})
@@ -98,8 +103,12 @@ def label_from(values: Sequence[str], question: Question) -> int:
 
 
 def _as_sent(value: str, question: Question) -> str:
+    # A comma may be a decimal mark, but between tags it joins two.
+    number = np.nan if question.takes_several else number_in(value)
     for spellings in (question.options, question.values):
-        if (place := class_index(value, spellings)) is not None:
+        if (place := class_index(value, spellings)) is None and not np.isnan(number):
+            place = class_index(str(number), spellings)
+        if place is not None:
             return question.values[place]
     return value
 
@@ -123,17 +132,3 @@ def _with_field(labels: IntArray, table: Table, column: str, question: Question,
         except Unreadable as fault:
             raise InputError(f"{table.where(row)}: {column!r}: {fault}") from None
     return np.array(completed, np.int64)[pair]
-
-
-def _without_ruled_out(labels: IntArray, questions: Sequence[Question]) -> IntArray:
-    """Drops the answers to questions that the row's earlier answers say are not asked."""
-    places = {question.name: place for place, question in enumerate(questions)}
-    ruled_out = np.zeros(labels.shape, np.bool_)
-    for place, question in enumerate(questions):
-        for name, wanted in question.when.items():
-            earlier, given = questions[places[name]], labels[:, places[name]]
-            others = [
-                label for label in np.unique(given).tolist() if set(wanted).isdisjoint(earlier.chosen(label))
-            ]
-            ruled_out[:, place] |= ruled_out[:, places[name]] | (np.isin(given, others) & (given != NO_LABEL))
-    return np.where(ruled_out, NO_LABEL, labels)

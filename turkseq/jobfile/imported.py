@@ -10,7 +10,7 @@ from turkseq.base.text import count, some
 from turkseq.inference.votes import FloatArray
 from turkseq.jobfile.answers import label_from, no_answers, no_option, only_result
 from turkseq.questions import NO_LABEL, Question, Unreadable
-from turkseq.tables.classes import class_index, values_by_cell
+from turkseq.tables.classes import class_index, values_in
 from turkseq.tables.layout import prefixed
 from turkseq.tables.numbers import number_in
 from turkseq.tables.predictions import PREDICTION, PredictionTable, shares
@@ -42,6 +42,8 @@ def add_imported(
         found = [_rows_for(table, question, question is only_result(questions)) for question in questions]
         if all(rows is None for rows in found):
             raise no_answers(table, questions, table.columns)
+        if all(rows is None or np.isnan(rows).all() for rows in found):
+            raise InputError(f"{table.name} has no predictions: its answers are all empty")
         for by_model, rows in zip(predictions, found, strict=True):
             for index, name in enumerate(models):
                 if rows is not None and (own := (model == index) & ~np.isnan(rows[:, 0])).any():
@@ -106,8 +108,7 @@ def _from_labels(table: Table, question: Question, column: str, confidence: str 
     """Models ramble and refuse, so a few answers that the question does not allow are only left out."""
     codes, cells = table.codes(column)
     if (rows := question.from_numbers(np.array(list(map(number_in, cells)))[codes])) is None:
-        answers = values_by_cell(table, column, "|", question.options)[1]
-        labels = [_label_or_none(values, question) for values in answers]
+        labels = [_label_or_none(cell, question) for cell in cells]
         label = np.array(labels, np.int64 if max(labels) < 2**63 else object)[codes]
         # The predicted answer is never less likely than a guess.
         sure = None if confidence is None else np.maximum(shares(table, confidence), question.chance)
@@ -125,7 +126,9 @@ def _from_labels(table: Table, question: Question, column: str, confidence: str 
     return rows
 
 
-def _label_or_none(values: Sequence[str], question: Question) -> int:
+def _label_or_none(cell: str, question: Question) -> int:
+    if (values := [cell] if cell in question.options else values_in(cell, "|", question.options)) is None:
+        return NO_LABEL
     try:
         return label_from(values, question) if values else no_option(question)
     except Unreadable:

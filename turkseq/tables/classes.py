@@ -16,7 +16,7 @@ from turkseq.tables.table import Table
 MOST_CLASSES = 1000
 
 _MARKUP = re.compile(r"<\?xml|<(\w+)[ >].*</\1>", re.DOTALL)
-MISSING = ("NA", "NaN", "nan", "NULL", "null", "\\N")
+_MISSING = ("NA", "NaN", "nan", "NULL", "null", "\\N")
 
 
 def values_in(cell: str, joiner: str, cells: Collection[str]) -> list[str] | None:
@@ -97,7 +97,7 @@ def classes_among(labels: Sequence[str], name: str, notes: list[str]) -> tuple[l
     classes = sorted(groups, key=_by_value)
     if alike := [group for group in _by_spelling(classes).values() if len(group) > 1]:
         notes.append(f"{name}: {some(alike[0])} look alike, and count as different classes")
-    if missing := [label for label in classes if label in MISSING]:
+    if missing := [label for label in classes if label in _MISSING]:
         notes.append(f"{name}: {some(missing)} counts as a class. If it means no vote, empty those cells")
     index = {label: position for position, chosen in enumerate(classes) for label in groups[chosen]}
     return classes, [index[label] for label in labels]

@@ -11,13 +11,13 @@ from turkseq.base.text import some
 from turkseq.tables.classes import as_number
 from turkseq.tables.known import task_columns
 from turkseq.tables.layout import LABEL, TASK, WORKER, Named
+from turkseq.tables.numbers import NO_NUMBER
 from turkseq.tables.table import Table, read_table, unpacked_name
 from turkseq.tables.votes import Coded, repeats
 
 MOST_MODELS = 100
 MODEL = ("model", "model_name", "model_id", *WORKER)
 PREDICTION = (*LABEL, "prediction", "predicted", "predicted_label", "model_label", "score")
-_NO_VALUE = ("", "nan", "na", "n/a", "null", "none")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def shares(table: Table, column: str) -> NDArray[np.float64]:
     codes, texts = table.codes(column)
     # Below 1 a comma can only be a decimal mark.
     values = np.array([as_number(t.replace(",", ".").rstrip("%")) / (100 if "%" in t else 1) for t in texts])
-    stated = np.array([text.lower() not in _NO_VALUE for text in texts])
+    stated = np.array([text.lower() not in NO_NUMBER for text in texts])
     if (wrong := (stated & ~((values >= 0) & (values <= 1)))[codes]).any():
         row = int(wrong.argmax())
         raise InputError(f"{table.where(row)}: {column!r} is {texts[codes[row]]!r}, and not from 0 to 1")

@@ -13,7 +13,7 @@ from turkseq.tables.classes import values_by_cell
 from turkseq.tables.table import Table
 
 BAR = "|"
-NONE = "(none)"  # as a job's votes say it, whose empty cells were not asked
+NONE, NOT_ASKED = "(none)", "(not asked)"  # an empty cell could mean either
 
 
 def joined(tags: Iterable[str]) -> str:
@@ -34,10 +34,9 @@ def tag_sets(table: Table, column: str, joiner: str = BAR) -> tuple[NDArray[np.i
     if not any(cell.startswith("[") or joiner in cell for cell in table.codes(column)[1]):
         _refuse_other_joiners({tag for tags in cells for tag in tags}, f"{table.name}: {column!r}")
     sets: dict[str, int] = {}
-    in_words = [NONE] in cells
+    no_answer = [[NOT_ASKED], []] if [NONE] in cells else [[NOT_ASKED]]
     indices = [
-        -1 if in_words and not tags else sets.setdefault(joined(set(tags) - {NONE}), len(sets))
-        for tags in cells
+        -1 if tags in no_answer else sets.setdefault(joined(set(tags) - {NONE}), len(sets)) for tags in cells
     ]
     return np.array(indices, np.int64)[codes], list(sets)
 
