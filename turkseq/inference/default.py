@@ -40,7 +40,7 @@ def fit(evidence: Evidence, start: Beliefs | None) -> Beliefs:
         detailed = subtypes.by_class(softmax(HeldOut(evidence, subtypes.fit(evidence, base)).scores))
         scores = (1 - subtype_weight) * scores + subtype_weight * log(detailed)
 
-    if not evidence.checked.any():
+    if len(evidence.votes) and not evidence.checked.any():
         scores = plain.at_their_word(evidence)
     scores = np.where(evidence.per_task[:, None] > 0, scores, evidence.log_prior(scores))
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
-from turkseq.policy.round import Round
+from turkseq.policy.round import NEAR_ZERO, Round
 
 _SETTLED = 0.02  # the doubt under which people are hardly asked
 _UNKNOWN = 0.5  # the doubt of a question that no model has answered yet
@@ -42,27 +42,30 @@ class Calls:
 
 def worth_making(round: Round, sources: Sequence[Source], money: float) -> Calls:
     """The cheapest model goes first, and a dearer one waits for what it makes of a task."""
-    doubt, margin = _doubt(round), _margin(round)
+    doubt = _doubt(round)
+    margin = _margin(round, doubt)
     burden = _burden(doubt, margin) * np.where(round.have > 0, _AFTER_PEOPLE, 1) * ~round.known
     money -= _kept_for_people(round, sources, money)
     tasks, awaited = {}, np.zeros_like(round.known)
     for source in sorted(sources, key=lambda source: source.price):
-        answered = round.answered.get(source.name, np.zeros_like(round.known))
-        tested = round.tested.get(source.name, 0)
-        saving = burden * _relief(round, source.name, answered, tested, margin)
-        worth = source.unasked & (saving > source.price)
-        chosen = np.sort(round.best(worth & ~awaited, saving, _affordable(money, source.price, len(worth))))
+        saving = burden * _relief(round, source.name, margin)
+        worth = source.unasked & ~awaited & (saving > source.price)
+        chosen = round.best(worth, saving, _affordable(money, source))
+        money -= len(chosen) * source.price
         awaited[chosen] = True
         awaited |= source.in_flight
-        money -= len(chosen) * source.price
-        if tested < round.trial_size:
-            least = _TRIAL_CALLS * round.trial_size - int((answered | source.in_flight).sum())
-            chosen = chosen[
-                : max(least, _affordable(_TRIAL_SPENDING - source.spent, source.price, len(worth)))
-            ]
-        # In the job's order, so that a model which turns bad does so on one stretch of it.
-        tasks[source.name] = chosen
+        # Like tasks go in the job's order, so that a model which turns bad does so on one stretch of it.
+        in_turn = chosen[np.lexsort((chosen, -np.floor(np.log2(burden[chosen]))))]
+        tasks[source.name] = in_turn[: _allowed(round, source)]
     return Calls(tasks, awaited & (round.have == 0))
+
+
+def _allowed(round: Round, source: Source) -> int | None:
+    """How many more calls a model gets while it is on trial."""
+    if round.tested.get(source.name, 0) >= round.trial_size:
+        return None
+    called = int((source.in_flight | round.answered.get(source.name, False)).sum())
+    return max(_TRIAL_CALLS * round.trial_size - called, _affordable(_TRIAL_SPENDING - source.spent, source))
 
 
 def _doubt(round: Round) -> FloatArray:
@@ -73,9 +76,9 @@ def _doubt(round: Round) -> FloatArray:
     return total
 
 
-def _margin(round: Round) -> float:
+def _margin(round: Round, doubt: FloatArray) -> float:
     """The least doubt on which the budget lets people spend a label."""
-    doubts, left = _doubt(round)[~round.known & (round.have == 0)], round.situation.labels_left
+    doubts, left = doubt[~round.known & (round.have == 0)], round.situation.labels_left
     if left is None or left >= len(doubts):
         return _SETTLED
     return max(_SETTLED, float(np.partition(doubts, -1 - left)[-1 - left]))
@@ -84,19 +87,20 @@ def _margin(round: Round) -> float:
 def _burden(doubt: FloatArray, margin: float) -> FloatArray:
     """One label at the margin, and one more for each tenfold doubt. Below it, little is left to gain."""
     ratio = doubt / margin
-    return np.asarray(np.minimum(ratio, 1) ** 2 + np.log10(np.maximum(ratio, 1)))
+    return np.asarray(np.minimum(ratio, 1) ** 4 + np.log10(np.maximum(ratio, 1)))
 
 
-def _relief(round: Round, name: str, answered: BoolArray, tested: int, margin: float) -> float:
+def _relief(round: Round, name: str, margin: float) -> float:
     """The share of the burden that the model removes. The less it is tested, the more is hoped of it."""
-    hope = 1 / np.sqrt(1 + tested)
-    if not answered.any():
-        return float(hope)
     doubts = [doubt for estimate in round.beliefs.estimates.values() for doubt in estimate.doubts]
+    answered = round.answered.get(name, np.zeros_like(round.known))
+    if not doubts or not answered.any():
+        return 1
+    hope = 1 / (1 + round.tested[name])
     before, after = (
         _burden(side[answered], margin) for side in np.sum([d.around(name) for d in doubts], axis=0)
     )
-    return float(min(1, max(0, 1 - after.sum() / before.sum()) + hope))
+    return float(min(1, max(0, 1 - after.sum() / max(before.sum(), NEAR_ZERO)) + hope))
 
 
 def _kept_for_people(round: Round, sources: Sequence[Source], money: float) -> float:
@@ -106,5 +110,6 @@ def _kept_for_people(round: Round, sources: Sequence[Source], money: float) -> f
     return float(np.clip(_PEOPLES_SHARE * whole - round.spent, 0, left))
 
 
-def _affordable(money: float, price: float, most: int) -> int:
-    return most if money >= price * most or not price else max(0, int(money / price))
+def _affordable(money: float, source: Source) -> int:
+    most = len(source.unasked)
+    return int(np.clip(money / source.price, 0, most)) if source.price else most

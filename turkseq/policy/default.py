@@ -7,6 +7,7 @@ from turkseq.policy import lists
 from turkseq.policy.audience import Choice, Panel
 from turkseq.policy.orders import EXCLUDED, Order, Plan, Verdict
 from turkseq.policy.round import CONFIDENT, TIGHT, Round
+from turkseq.policy.value import bits_from
 
 _MIN_GAIN = 0.0003
 _MIN_GAIN_UNLIMITED = 0.0015  # with no budget, and for what models have settled however loose the budget
@@ -64,16 +65,15 @@ def _least_gain(round: Round, predicted: bool = False) -> float:
 
 def _merit(round: Round) -> FloatArray:
     """Reluctance costs time and no money, so the acceptance bound counts by its square root."""
-    bits = lists.bits_from(np.arange(len(round.cost)), round)
-    return bits * np.sqrt(round.acceptance) / round.cost
+    return round.bits * np.sqrt(round.acceptance) / round.cost
 
 
 def _worth(round: Round, panel: Panel) -> FloatArray:
     """Each task's gain from a good worker, cut as far as those who are left for it are worse or dearer."""
     # The better members count for more. The stranger counts only once nobody else is left.
     weight = np.append(panel.merit[panel.workers] ** 2, _TRACE)
-    bits = lists.bits_from(panel.columns, round)
-    value = weight * bits / panel.cost
+    bits = bits_from(panel.columns, round.beliefs)
+    value = weight * bits / np.append(round.price[panel.workers], 1)
     left_weight, left_value = (
         x.sum() - round.history.used_up(panel.workers, x[:-1]) for x in (weight, value)
     )

@@ -5,7 +5,6 @@ import numpy as np
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.orders import ANYONE, EXCLUDED
 from turkseq.policy.round import NEAR_ZERO, Round
-from turkseq.policy.value import entropy
 
 _CUTS = np.array([0.3, 0.5, 0.7, 0.9])  # shares of the best workers' merit, for the lists above ANYONE
 _BEST = 0.9  # the quantile of merit that the shares refer to
@@ -15,19 +14,6 @@ _LEAST_CHECKED = 15
 _SPAM_SKILL, _PARDON_SKILL = 0.25, 0.35  # upper limits; 0 is guessing and 1 is perfect
 _STANDARD_ERRORS = 1.5
 _LEAST_TEAM = 3
-
-
-def bits_from(workers: IntArray, round: Round) -> FloatArray:
-    """What an answer from each of them tells of a task of which nothing is known."""
-    estimates = round.beliefs.estimates.values()
-    return np.asarray(sum(_information(each.skill_of(workers), each.n_outcomes) for each in estimates))
-
-
-def _information(skill: FloatArray, k: int) -> FloatArray:
-    """The bits in a label of each skill, on a task with k classes of which nothing is known."""
-    wrong = (1 - skill.clip(0, 1)) * (k - 1) / k
-    bits: FloatArray = np.log2(k) - entropy(np.column_stack([wrong, 1 - wrong])) - wrong * np.log2(k - 1)
-    return np.maximum(bits, 0)  # for rounding alone
 
 
 def spammers(round: Round) -> BoolArray:

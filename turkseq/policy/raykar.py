@@ -49,7 +49,11 @@ class Welinder:
 
 @dataclass
 class Greedy:
-    """The worker of highest utility (equation 3), or with probability epsilon a random one."""
+    """The worker of highest utility (equation 3), or with probability epsilon a random one.
+
+    Gain less cost is taken per unit of money. The paper subtracts a price from bits, which is the same at
+    equal prices; otherwise any gap in price outweighs the little that a nearly settled task can gain.
+    """
 
     gain: Callable[[FloatArray, FloatArray], FloatArray]
 
@@ -62,7 +66,7 @@ class Greedy:
         gain = self.gain(round.classes.posterior[tasks], round.classes.profiles(panel.columns))
         # Asking single workers is the paper's push market, in which acceptance plays no part.
         pulled = round.situation.steering is not Steering.WORKERS
-        worth = utility(gain - panel.cost, panel.acceptance**pulled) + TIE_BREAK * round.rng.random(
+        worth = utility(gain / panel.cost - 1, panel.acceptance**pulled) + TIE_BREAK * round.rng.random(
             gain.shape
         )
         choice = panel.choose(tasks, worth)
@@ -76,8 +80,7 @@ class Greedy:
 
     def _merit(self, round: Round) -> FloatArray:
         """Rises with utility on a fresh task, and is positive, as lists need."""
-        bits = lists.bits_from(np.arange(len(round.cost)), round)
-        return np.exp(utility(bits - round.cost, round.acceptance))
+        return np.exp(utility(round.bits / round.cost - 1, round.acceptance))
 
 
 def _open_tasks(round: Round, by_doubt: bool) -> tuple[NDArray[np.int8], IntArray]:

@@ -13,6 +13,8 @@ from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.acceptance import acceptance_bound
 from turkseq.policy.history import History
 from turkseq.policy.orders import ANY_WORKER, ANYONE, Order, Situation, Steering, Verdict
+from turkseq.policy.prices import for_the_quality
+from turkseq.policy.value import bits_from
 from turkseq.questions.fitting import FormBeliefs
 
 CONFIDENT = 0.9  # a task that stops with at least this confidence is reported as confident
@@ -118,11 +120,20 @@ class Round:
         return acceptance_bound(self.situation.taken, self.situation.offers)
 
     @cached_property
-    def cost(self) -> FloatArray:
+    def price(self) -> FloatArray:
         """Of each worker's label, time included, where a typical one costs 1."""
         n_workers, weight = len(self.situation.offers), self.strategy.time_weight
         price = 1.0 if self.situation.cost is None else self.situation.cost
         return np.maximum((price + weight * self.history.slowness(n_workers)) / (1 + weight), _LEAST_COST)
+
+    @cached_property
+    def cost(self) -> FloatArray:
+        """The price as it counts in choosing whom to ask."""
+        return for_the_quality(self.price, self.bits, self.beliefs.checked[: len(self.price)])
+
+    @cached_property
+    def bits(self) -> FloatArray:
+        return bits_from(np.arange(len(self.situation.offers)), self.beliefs)
 
     @property
     def anyone(self) -> int:

@@ -4,13 +4,27 @@ import numpy as np
 
 from turkseq.inference.gain import mixed
 from turkseq.inference.numerics import log
-from turkseq.inference.votes import FloatArray
+from turkseq.inference.votes import FloatArray, IntArray
+from turkseq.questions.fitting import FormBeliefs
 
 
 def entropy(probabilities: FloatArray) -> FloatArray:
     """In bits, along the last axis."""
     bits: FloatArray = -np.einsum("...k,...k->...", probabilities, log(probabilities)) / np.log(2)
     return bits
+
+
+def bits_from(workers: IntArray, beliefs: FormBeliefs) -> FloatArray:
+    """What an answer from each of them tells of a task of which nothing is known."""
+    estimates = beliefs.estimates.values()
+    return np.asarray(sum(_information(each.skill_of(workers), each.n_outcomes) for each in estimates))
+
+
+def _information(skill: FloatArray, k: int) -> FloatArray:
+    """The bits in a label of each skill, on a task with k classes of which nothing is known."""
+    wrong = (1 - skill.clip(0, 1)) * (k - 1) / k
+    bits: FloatArray = np.log2(k) - entropy(np.column_stack([wrong, 1 - wrong])) - wrong * np.log2(k - 1)
+    return np.maximum(bits, 0)  # for rounding alone
 
 
 def lindley_information(posterior: FloatArray, confusion: FloatArray) -> FloatArray:
