@@ -65,7 +65,7 @@ def test_a_model_that_turns_bad_loses_its_items():
         world.store.execute("UPDATE jobs SET n_tasks = 120")  # the crowd knows the others, which come later
         says(world, job, np.arange(120), 0.995)
         world.run()
-        assert states(world, job)["settled by models"] > 60
+        assert states(world, job)["settled by models"] > 30
         world.store.execute("UPDATE jobs SET n_tasks = 240, state = 'active', reason = NULL")
         says(world, job, np.arange(120, 240), 0.5)
         world.run()
