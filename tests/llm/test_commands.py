@@ -48,7 +48,8 @@ def write_items(count):
 
 
 def edit(old, new):
-    assert old in (text := Path("job.toml").read_text())
+    text = Path("job.toml").read_text()
+    assert old in text
     Path("job.toml").write_text(text.replace(old, new))
 
 

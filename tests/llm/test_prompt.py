@@ -147,3 +147,11 @@ def test_confidence_is_the_probability_of_the_tokens_that_spell_the_answer():
     assert confidence(('{"label":', 0.1), (' "d', 0.9), ('og"', 0.8), ("}", 0.1)) == pytest.approx(0.72)
     assert 0.5 < confidence(('{"label": "dog"}', 0.001)) < 0.6
     assert confidence(("other words", 0.9)) is None
+
+
+def test_confidence_counts_only_the_alternatives_that_are_answers():
+    def token(text, chance, **others):
+        return Token(text, math.log(chance), [Token(other, math.log(others[other])) for other in others])
+
+    tokens = [token('{"label": "', 1), token("dog", 0.06, The=0.5, do=0.03, ca=0.01), token('"}', 0.5, s=0.4)]
+    assert read_answer(pets(), '{"label": "dog"}', tokens).confidence == (0.9,)

@@ -32,7 +32,7 @@ from turkseq.market.api.dispatch import dispatch
 from turkseq.market.mischief import Mischief
 from turkseq.mturk.errors import Unavailable
 from turkseq.mturk.gateway import Gateway
-from turkseq.mturk.question import read_description
+from turkseq.mturk.page import read_description
 from turkseq.replay.crowd import Habit, worker_id
 from turkseq.replay.world import World
 from turkseq.store import jobs

@@ -4,10 +4,12 @@ import random
 
 import pytest
 
+from tests.simulation.models import ModelSimulation
 from tests.simulation.simulation import Simulation
 from turkseq.daemon import collect, intents
 from turkseq.daemon.context import Context
 from turkseq.jobfile.spec import JobSpec
+from turkseq.llm.prompt import Prompt
 from turkseq.market.side_channel import MarketSideChannel
 from turkseq.mturk.fees import Fees
 from turkseq.mturk.gateway import Gateway
@@ -87,3 +89,29 @@ def test_the_audit_catches(plant, monkeypatch):
     plant(monkeypatch.setattr)
     with pytest.raises(AssertionError, match=BUGS[plant]):
         [Simulation.of(seed).play() for seed in range(100)]
+
+
+def calls_reserved_at_their_usual_cost(patch):
+    patch(Prompt, "most_cost", Prompt.usual_cost)
+
+
+def lost_calls_made_again(patch):
+    patch("turkseq.daemon.model_calls.may_repeat", lambda *_: True)
+
+
+def calls_that_ignore_the_budget(patch):
+    patch("turkseq.daemon.model_calls.millionths_left", lambda *_: 10**9)
+
+
+MODEL_BUGS = {
+    calls_reserved_at_their_usual_cost: "unreserved|over budget|charged more",
+    lost_calls_made_again: "bought twice",
+    calls_that_ignore_the_budget: "over budget",
+}
+
+
+@pytest.mark.parametrize("plant", MODEL_BUGS, ids=lambda plant: plant.__name__)
+def test_the_audit_of_models_catches(plant, monkeypatch):
+    plant(monkeypatch.setattr)
+    with pytest.raises(AssertionError, match=MODEL_BUGS[plant]):
+        [ModelSimulation.of(seed).play() for seed in range(100)]

@@ -117,7 +117,8 @@ class ModelCalls:
         sitting, accounts = job.spec.prolific, model_accounts(ctx.store, job.id)
         cents = sitting.estimated_cost / sitting.items if sitting else ctx.slot_cost(job) or _UNPAID_LABEL
         label, present = cents * MILLIONTHS_IN_A_CENT, snapshot.stops != CODE[REMOVED]
-        sources = []
+        present &= ~view.feed.held_back()  # their latest answers have not been weighed yet
+        sources, on_the_way = [], 0.0
         for model in models:
             name, in_flight = model.terms.name, np.zeros(len(view), np.bool_)
             in_flight[self._in_hand(job, model)] = True
@@ -126,8 +127,11 @@ class ModelCalls:
                 unasked &= np.isnan(said[:, 0])
             price, account = self.price(snapshot, name), accounts.get(name, ModelAccount(name))
             spent = account.spent + price * in_flight.sum()
+            on_the_way += spent - account.spent
             sources.append(Source(name, price / label, spent / label, unasked, in_flight))
-        return view.buyer.calls(snapshot.situation, sources)
+        left = np.inf if job.budget is None else millionths_left(ctx.store, job)
+        left += sum(account.reserved for account in accounts.values()) - on_the_way  # most of it comes back
+        return view.buyer.calls(snapshot.situation, sources, left / label)
 
     def _order_all(self, snapshot: Snapshot, calls: Calls) -> bool:
         """Returns whether some calls turned out not to be possible, so that others may be worth making."""

@@ -37,10 +37,10 @@ def changes_between(old: JobSpec, new: JobSpec) -> list[Change]:
 
 def _keys_of(spec: JobSpec) -> dict[str, str]:
     """As a job file names them."""
+    tables = {"questions": _question_keys(spec.questions), "llm": _model_keys(spec.llm)}
     keys: dict[str, object] = {}
     for key, value in msgspec.structs.asdict(spec).items():
-        tables = {"questions": _question_keys, "llm": _model_keys}.get(key)
-        keys |= tables(value) if tables else {_FILE_KEYS.get(key, key): value}
+        keys |= tables.get(key, {_FILE_KEYS.get(key, key): value})
     return {key: _written(key, value) for key, value in keys.items()}
 
 

@@ -100,17 +100,19 @@ class Client:
 
 def _request(model: LanguageModel, prompt: Prompt, home: Path, refused: Collection[str]) -> bytes:
     schema = {"name": "answer", "strict": True, "schema": prompt.schema}
-    options = {
-        "temperature": 0,
-        "logprobs": True,
-        "response_format": {"type": "json_schema", "json_schema": schema},
+    options: dict[str, dict[str, object]] = {
+        "temperature": {"temperature": 0},
+        "logprobs": {"logprobs": True, "top_logprobs": 5},
+        "response_format": {"response_format": {"type": "json_schema", "json_schema": schema}},
     }
-    request = {
+    request: dict[str, object] = {
         "model": model.model,
         "messages": prompt.messages(home),
         "max_completion_tokens" if "max_tokens" in refused else "max_tokens": model.max_output_tokens,
     }
-    return msgspec.json.encode(request | {name: options[name] for name in options if name not in refused})
+    for name, fields in options.items():
+        request |= {} if name in refused else fields
+    return msgspec.json.encode(request)
 
 
 def _reply(model: LanguageModel, prompt: Prompt, body: bytes) -> Result:

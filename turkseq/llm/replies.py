@@ -22,6 +22,11 @@ _NOT_THE_FORM = "a reply was not in the form that was asked for"
 class Token(msgspec.Struct):
     token: str
     logprob: float
+    top_logprobs: "list[Token] | None" = None  # the likeliest tokens in its place
+
+    @property
+    def chance(self) -> float:
+        return math.exp(min(0, self.logprob))
 
 
 def read_answer(prompt: Prompt, content: str, tokens: Sequence[Token] = ()) -> Answer:
@@ -88,13 +93,29 @@ def _confidence(question: Question, text: str, tokens: Sequence[Token]) -> float
     offset = "".join(each.token for each in tokens).rfind(text)
     if offset < 0 or not question.has_result or (span := _span(question.name, text)) is None:
         return None
-    position, logprob = -offset, 0.0
+    position, chance = -offset, 1.0
     for each in tokens:
         if position < span[1] and position + len(each.token) > span[0]:
-            logprob += min(0, each.logprob)
+            chance *= _share(each, text[: max(0, position)].rpartition('"')[2], question.options)
         position += len(each.token)
-    # Other spellings take a share too, which must not make the chosen answer the least likely one.
-    return round(max(math.exp(logprob), question.chance + _ABOVE_CHANCE), 6)
+    return round(max(chance, question.chance + _ABOVE_CHANCE), 6)  # the chosen answer stays the likeliest
+
+
+def _share(token: Token, begun: str, options: Sequence[str]) -> float:
+    """Among the tokens that would go on to spell an option. A server that holds a model to the schema may
+    report what it would have liked to write otherwise."""
+
+    def options_after(text: str) -> set[str]:
+        return {each for each in options if text and f'{each}"'.startswith((begun + text)[: len(each) + 1])}
+
+    if not (own := options_after(token.token)) or not token.top_logprobs:
+        return token.chance
+    others = [
+        (each.chance, options_after(each.token)) for each in token.top_logprobs if each.token != token.token
+    ]
+    same = token.chance + sum(chance for chance, led_to in others if led_to & own)
+    rivals = sum(chance for chance, led_to in others if led_to and not led_to & own)
+    return same / (same + rivals) if rivals else 1
 
 
 def _span(name: str, text: str) -> tuple[int, int] | None:
