@@ -86,8 +86,9 @@ def glance(settings: Settings, name: str | None = None) -> Noted[Glance]:
         whole = status_in(settings, store, name, running=daemon_is_running(settings.home))
         under_way = any(job.state != "done" for job in whole.jobs)
         attention = [_advised(concern) for concern in whole.concerns if under_way or concern != _NO_DAEMON]
+        newest_first = whole.jobs[::-1]
         jobs, nobody_invited = [], _is_nobody_invited(settings, store)
-        for status in sorted(whole.jobs[::-1], key=lambda job: job.state == "done"):
+        for status in sorted(newest_first, key=lambda job: job.state == "done"):
             job = job_named(store, status.name)
             at_work = (
                 seen_since(store, job.id, time.time() - _AT_WORK_SECONDS) if job.state == "active" else []

@@ -8,7 +8,7 @@ import numpy as np
 
 from turkseq.inference import Votes, fit
 from turkseq.inference.votes import IntArray
-from turkseq.jobfile.spec import JobSpec
+from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.questions.choice import one_choice
 from turkseq.replay.crowd import Habit
 from turkseq.replay.world import World
@@ -17,6 +17,14 @@ CLASSES = ("positive", "neutral", "negative")
 REWARD = 5
 BUDGET_PER_TASK = 18  # cents: three labels, with Amazon's fee
 _CLARITY = 2.5, 0.4  # of a Beta distribution: the share of people who read an item as it was meant
+
+# What the items say, so that someone who reviews them in the console can tell each one's class.
+_GOODS = ("kettle", "desk lamp", "backpack", "keyboard", "toaster", "rain jacket", "bike pump")
+_REMARKS = (
+    ("is better than I had hoped", "has worked without a fault for a year", "is worth every penny"),
+    ("came on Tuesday", "is the same as the one in the picture", "is sold in two colours"),
+    ("broke in its first week", "feels cheap, and support never wrote back", "went straight back"),
+)
 
 # How many, their range of accuracy on a clear item, and their habits.
 _PEOPLE = (
@@ -64,6 +72,13 @@ def simulate_crowd(n_tasks: int, seed: int) -> SimulatedCrowd:
     return SimulatedCrowd(truth, record, [habit for count, _, habit in _PEOPLE for _ in range(count)])
 
 
+def _reviews(truth: IntArray) -> list[Item]:
+    return [
+        Item(str(n), {"text": f"The {_GOODS[n % len(_GOODS)]} {_REMARKS[tone][n % len(_REMARKS[tone])]}."})
+        for n, tone in enumerate(truth.tolist())
+    ]
+
+
 def buy(
     crowd: SimulatedCrowd,
     overlap: int | None,
@@ -84,7 +99,7 @@ def buy(
         seed=seed,
     )
     with World(home=home, seed=seed) as world:
-        job = world.add(spec, crowd.record, crowd.habits)
+        job = world.add(spec, crowd.record, crowd.habits, _reviews(crowd.truth))
         submitted = world.crowds[0].submitted
         world.run(lambda: on_progress(len(submitted), n_tasks * (overlap or 3)))
         paid, charged = world.job(job).paid, world.market.charged()
