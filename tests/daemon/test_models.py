@@ -46,6 +46,8 @@ def test_a_good_model_settles_most_items_and_people_check_a_sample(turkseq):
     with World(home=Path("home")) as world:
         job = world.add(spec(budget=None, reward=0), record(400, TEAM))
         says(world, job, np.arange(400), 0.995)
+        steps(world, 2)
+        assert all(check.share > 0 for check in spot_checks(world.store, job.id))
         world.run()
         assert_settled(world, job)
         assert world.job(job).reason == "complete, mostly by models"

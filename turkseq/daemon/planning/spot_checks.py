@@ -3,6 +3,7 @@
 import numpy as np
 
 from turkseq.daemon.planning.snapshot import Snapshot
+from turkseq.policy.checks import lots
 from turkseq.policy.orders import Plan
 from turkseq.questions import NO_LABEL
 from turkseq.questions.outcome import best_labels
@@ -20,12 +21,14 @@ def of(snapshot: Snapshot, plan: Plan) -> list[SpotCheck]:
     for place, models in enumerate(view.predictions):
         for name, rows in models.items():
             said[name][:, place] = questions[place].best(rows[tasks])
+    # A model's first trial draws the lowest lots ahead of their turn.
+    share = max(plan.check_share, float(lots(snapshot.job.spec.seed, len(view))[tasks].max()))
     return [
         SpotCheck(
             task,
             tuple(together[at]),
             {name: tuple(labels[at].tolist()) for name, labels in said.items()},
-            plan.check_share,
+            share,
             len(view),
         )
         for at, task in enumerate(tasks.tolist())
