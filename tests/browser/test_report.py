@@ -5,6 +5,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
+from tests.results.comparison import SYSTEMS, run_comparison
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.questions.choice import one_choice
 from turkseq.replay.demo import answers_of
@@ -43,14 +44,28 @@ def test_nothing_is_cut_off_on_a_laptop_a_phone_or_paper(report, chromium):
         page = context.new_page()
         page.goto(report)
         assert page.locator("img").first.evaluate("image => image.naturalWidth") == 500
-        for width, media, scheme in [
-            (1366, "screen", "light"),
-            (360, "screen", "dark"),
-            (A4_TEXT_WIDTH, "print", "light"),
-        ]:
-            page.set_viewport_size({"width": width, "height": 800})
-            page.emulate_media(media=media, color_scheme=scheme)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate(MISFITS) == []
-            assert all(name in page.inner_text("main") for name in CLASSES)
-            assert Axe().run(page).response["violations"] == []
+        check_everywhere(page, CLASSES)
+
+
+def test_nor_in_a_comparison_with_several_questions(turkseq, chromium):
+    with World(home=Path("home")) as world:
+        run_comparison(world, 20)
+    turkseq("report", "j")
+    with chromium.new_context(bypass_csp=True) as context:
+        page = context.new_page()
+        page.goto(Path("j-report.html").resolve().as_uri())
+        check_everywhere(page, SYSTEMS)
+
+
+def check_everywhere(page, words):
+    for width, media, scheme in [
+        (1366, "screen", "light"),
+        (360, "screen", "dark"),
+        (A4_TEXT_WIDTH, "print", "light"),
+    ]:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(media=media, color_scheme=scheme)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate(MISFITS) == []
+        assert all(word in page.inner_text("main") for word in words)
+        assert Axe().run(page).response["violations"] == []

@@ -164,6 +164,30 @@ def test_a_templates_other_fields_are_exported(turkseq, results, rows, field):
         assert [list(each.values()) for each in rest] == [["-so, so"]] * 10
 
 
+def test_systems_are_ranked_alike_everywhere(turkseq, compared, ask, rows):
+    better = ask("report")["questions"][0]
+    turkseq("export", "j", "--systems", "-o", "systems.csv")
+    systems = rows("systems.csv")
+    assert [(row["system"], row["rank"]) for row in systems] == list(zip(SYSTEMS, "123", strict=True))
+    assert sum(int(row["items"]) for row in systems) == 2 * len(compared)
+    assert [float(row["win_rate"]) for row in systems] == pytest.approx(
+        [each["win_rate"]["value"] for each in better["systems"]], abs=1e-6
+    )
+    turkseq("export", "j", "--votes", "-o", "votes.csv")
+    left = np.mean(
+        [row["better"] == {"first": "one", "second": "two"}[row["better-left"]] for row in rows("votes.csv")]
+    )
+    assert better["position_bias"]["left"] == pytest.approx(left)
+    printed, page = turkseq("report", "j").stdout, Path("j-report.html").read_text()
+    for said in (printed, page):
+        assert f"shown first won {left:.0%} of 120 votes" in said
+        assert f"{float(systems[0]['win_rate']):.0%}" in said.partition("large")[2].partition("medium")[0]
+
+
+def test_a_job_with_no_systems_has_no_such_export(turkseq, finished):
+    assert "compares no systems" in turkseq("export", "j", "--systems", code=2).output
+
+
 def test_explain_agrees_with_the_export(turkseq, compared, results, ask):
     rows = results()
     safe, unsafe = (

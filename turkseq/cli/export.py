@@ -24,6 +24,7 @@ _ROW_NOUNS = {"votes": "vote", "payments": "worker", "systems": "system"}
 )
 @click.option("--votes", is_flag=True, help="Write each person's whole answer to each item.")
 @click.option("--payments", is_flag=True, help="Write what each worker has earned.")
+@click.option("--systems", is_flag=True, help="Write each compared system's win rate and rank.")
 @click.option(
     "--people-only", is_flag=True, help="Write the labels that people's votes give without any model."
 )
@@ -34,6 +35,7 @@ def command(
     output: Path,
     votes: bool,
     payments: bool,
+    systems: bool,
     people_only: bool,
     home: str | None,
     as_json: bool,
@@ -50,6 +52,7 @@ def command(
     flags: dict[Contents, bool] = {
         "votes": votes,
         "payments": payments,
+        "systems": systems,
         "people": people_only,
     }
     contents, *others = [name for name, given in flags.items() if given] or ["labels"]

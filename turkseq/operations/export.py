@@ -11,6 +11,7 @@ from turkseq.base.text import count
 from turkseq.operations.cycling import collected
 from turkseq.operations.notes import Noted
 from turkseq.results.audit import assurance
+from turkseq.results.comparisons import systems_of
 from turkseq.results.evidence import reading
 from turkseq.results.export import labels_of, payments_of, results_of, votes_of
 from turkseq.results.labels import Results
@@ -48,7 +49,7 @@ class Export(Struct, frozen=True, kw_only=True):
 
 
 def export(settings: Settings, name: str, contents: Contents = "labels") -> Noted[Export]:
-    columns_of = {"votes": votes_of, "payments": payments_of}.get(contents, results_of)
+    columns_of = {"votes": votes_of, "payments": payments_of, "systems": systems_of}.get(contents, results_of)
     with collected(settings) as (store, notes), reading(store, name) as whole:
         evidence = whole.without_models() if contents == "people" else whole
         table = Export(

@@ -5,6 +5,8 @@ from msgspec import Struct
 
 from turkseq.inference import Votes
 from turkseq.questions import NO_LABEL, Question
+from turkseq.questions.comparison import PositionBias, Standing
+from turkseq.results.comparisons import position_bias, standings
 from turkseq.results.confusions import distinct_pairs
 from turkseq.results.evidence import Evidence
 from turkseq.store.store import Store
@@ -25,6 +27,8 @@ class QuestionFigures(Struct, frozen=True, kw_only=True):
     classes: dict[str, int]  # the labels that choose each option
     mean_score: float | None
     agreement: Agreement | None
+    position_bias: PositionBias | None
+    systems: list[Standing]  # the best first
 
 
 def question_figures(store: Store, evidence: Evidence, place: int) -> QuestionFigures:
@@ -44,6 +48,8 @@ def question_figures(store: Store, evidence: Evidence, place: int) -> QuestionFi
         classes=classes,
         mean_score=float(np.mean(scores)) if len(scores) else None,
         agreement=agreement(question, votes.take(~evidence.left_out[votes.task])),
+        position_bias=position_bias(evidence, place),
+        systems=standings(store, evidence, place),
     )
 
 

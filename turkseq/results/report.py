@@ -15,6 +15,7 @@ from turkseq.base.text import MEGABYTE, count
 from turkseq.jobfile.media import is_url
 from turkseq.jobfile.spec import JobSpec
 from turkseq.results import worker_figures
+from turkseq.results.comparisons import bias_in_words
 from turkseq.results.confusions import ConfusionCell
 from turkseq.results.figures import CONFIDENCE_EDGES, Figures
 from turkseq.results.pages import embedded, render, shown_fields
@@ -57,6 +58,8 @@ def render_body(figures: Figures, spec: JobSpec, home: Path, links: Links | None
         "shown": lambda cells: shown_fields(spec, cells),
         "is_url": is_url,
         "quoted": shlex.quote,
+        "signed": "{:+z.2f}".format,
+        "bias": bias_in_words,
         "mistake": _commonest_mistake,
     }
     bands = [f"{low:.0%} to {high:.0%}" for low, high in pairwise(CONFIDENCE_EDGES)]
