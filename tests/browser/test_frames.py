@@ -30,7 +30,7 @@ def loaded(page):
 
 
 def test_every_kind_of_requesters_page_submits_from_its_sandbox(stage, visit):
-    as_on_amazon = generated(AWKWARD).replace(' data-turkseq="1"', "")
+    as_on_amazon = generated(AWKWARD).replace(' data-turkseq="2"', "")
     assert read_description(as_on_amazon) is None
     classic = (
         '<script src="https://s3.amazonaws.com/mturk-public/externalHIT_v1.js"></script>'
