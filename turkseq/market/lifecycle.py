@@ -42,8 +42,8 @@ def hit_of(state: State, assignment: sqlite3.Row) -> Hit:
     return Hit(*state.run("SELECT * FROM hits WHERE n = ?", assignment["hit"]).fetchone())
 
 
-def question_of(state: State, hit: Hit) -> str:
-    return str(state.run("SELECT xml FROM questions WHERE hit = ?", hit.n).fetchone()[0])
+def question_of(state: State, hit_number: int) -> str:
+    return str(state.run("SELECT xml FROM questions WHERE hit = ?", hit_number).fetchone()[0])
 
 
 def no_such_hit(hit_id: str) -> Refusal:

@@ -145,7 +145,7 @@ class Market:
 
     def question(self, hit_id: str) -> str:
         with self._lock:
-            return lifecycle.question_of(self._state, lifecycle.find_hit(self._state, hit_id))
+            return lifecycle.question_of(self._state, lifecycle.find_hit(self._state, hit_id).n)
 
     def annotation(self, hit_id: str) -> str | None:
         with self._lock:

@@ -1,5 +1,6 @@
 """What a worker does: find HITs, accept one, and submit or give it back."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
 
@@ -77,11 +78,16 @@ def accept(state: State, worker: str, hit_id: str) -> str:
         raise Refusal("NotQualified", f"Worker {worker} may not accept HIT {hit_id}.")
     if state.row(f"SELECT 1 FROM hits WHERE n = ?2 AND {_WITHHELD}", worker, hit.n):
         raise Refusal("NotQualified", f"Worker {worker} has answered the item of HIT {hit_id} elsewhere.")
+    return accept_available(state, worker, hit)
+
+
+def accept_available(state: State, worker: str, hit: Hit) -> str:
+    """For a HIT that the worker is known to qualify for."""
     earlier = state.row("SELECT id, status FROM assignments WHERE hit = ? AND worker = ?", hit.n, worker)
     if earlier and earlier["status"] not in _FREED:
-        raise Refusal("AlreadyAccepted", f"Worker {worker} has already accepted HIT {hit_id}.")
+        raise Refusal("AlreadyAccepted", f"Worker {worker} has already accepted HIT {hit.id}.")
     if hit.status != "Assignable":
-        raise Refusal("NoSlotLeft", f"HIT {hit_id} has no open slot.")
+        raise Refusal("NoSlotLeft", f"HIT {hit.id} has no open slot.")
     # A second try keeps the id of the first, under which a page may still hold an answer.
     return _hold(state, worker, hit, (earlier and earlier["id"]) or state.new_id(), state.now)
 
@@ -126,8 +132,9 @@ def held_by(state: State, worker: str) -> list[sqlite3.Row]:
 
 def freed_among(state: State, worker: str, assignment_ids: Collection[str]) -> dict[str, str]:
     """The status of each of these that was given back or ran out of time."""
-    sql = "SELECT id, status FROM assignments WHERE id = ? AND worker = ? AND status IN (?, ?)"
-    return dict(row for each in assignment_ids for row in state.run(sql, each, worker, *_FREED))
+    sql = """SELECT assignments.id, status FROM json_each(?) CROSS JOIN assignments
+             WHERE assignments.id = value AND worker = ? AND status IN (?, ?)"""
+    return dict(state.run(sql, json.dumps(list(assignment_ids)), worker, *_FREED).fetchall())
 
 
 def own_assignment(state: State, worker: str, assignment_id: str) -> sqlite3.Row:

@@ -165,7 +165,7 @@ def show_hit(state: State, hit: Hit) -> Json:
         "CreationTime": hit.created,
         "Title": hit_type.title,
         "Description": hit_type.description,
-        "Question": question_of(state, hit),
+        "Question": question_of(state, hit.n),
         "HITStatus": hit.status,
         "MaxAssignments": hit.slots,
         "Reward": format_cents(hit_type.reward),

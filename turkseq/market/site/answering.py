@@ -81,7 +81,7 @@ def _given(state: State, assignment: sqlite3.Row, answer: Answer, before: Given)
 
 
 def _check(state: State, assignment: sqlite3.Row, fields: Mapping[str, list[str]]) -> None:
-    if (layout := read_layout(question_of(state, hit_of(state, assignment)))) is None:
+    if (layout := read_layout(question_of(state, assignment["hit"]))) is None:
         if not entered(answer_xml(fields)):
             raise Refusal("InvalidAnswer", "The form was blank. Please fill it in, and submit it again.")
     elif all(fields != {PROBLEM_FIELD: [problem]} for problem in PROBLEMS):

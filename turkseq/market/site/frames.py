@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, render_template, request
 from turkseq.jobfile.spec import LOCAL_MEDIA
 from turkseq.market import people, work
 from turkseq.market.errors import Refusal
-from turkseq.market.lifecycle import hit_of, question_of
+from turkseq.market.lifecycle import question_of
 from turkseq.market.questions import read_page
 from turkseq.market.site.answering import Answer
 from turkseq.market.site.labelling_flow import LabellingFlow
@@ -39,7 +39,7 @@ def frame_routes(flow: LabellingFlow, media: Path) -> Blueprint:
         with flow.market.transaction(sync=False) as state:
             if not people.has_link(state, worker):
                 abort(403)
-            return question_of(state, hit_of(state, work.own_assignment(state, worker, assignment)))
+            return question_of(state, work.own_assignment(state, worker, assignment)["hit"])
 
     def submit(worker: str, assignment: str) -> str:
         if set(request.values.getlist("assignmentId")) != {assignment}:
@@ -71,7 +71,7 @@ def frame_routes(flow: LabellingFlow, media: Path) -> Blueprint:
         assignment_id = request.values.get("assignmentId", "")
         with flow.market.transaction(sync=False) as state:
             assignment = state.row("SELECT * FROM assignments WHERE id = ?", assignment_id)
-            if assignment is None or read_layout(question_of(state, hit_of(state, assignment))):
+            if assignment is None or read_layout(question_of(state, assignment["hit"])):
                 raise Refusal("NotYours", "The form must send the assignmentId that it was given.")
         return submit(assignment["worker"], assignment_id)
 

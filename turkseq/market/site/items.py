@@ -20,7 +20,7 @@ _ABOUT_LENGTH = 60
 
 def describe(state: State, assignment: sqlite3.Row, passes: Passes, jobs: Sequence[JobNotice]) -> Json:
     hit = hit_of(state, assignment)
-    question = question_of(state, hit)
+    question = question_of(state, hit.n)
     reward = assignment["reward"]
     item = {
         "assignment": assignment["id"],

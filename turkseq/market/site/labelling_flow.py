@@ -17,7 +17,7 @@ import msgspec
 from turkseq.market import earnings, people, quizzes, sittings, work
 from turkseq.market.errors import Refusal
 from turkseq.market.hit_types import HitType, type_of
-from turkseq.market.lifecycle import hit_of, question_of
+from turkseq.market.lifecycle import find_hit, hit_of, question_of
 from turkseq.market.market import Market
 from turkseq.market.site import standing
 from turkseq.market.site.answering import Answer, take
@@ -161,13 +161,14 @@ def _top_up(state: State, worker: sqlite3.Row) -> tuple[list[sqlite3.Row], bool]
     """What the worker holds once they have their fill, and whether the work ran out before that."""
     held = work.held_by(state, worker["id"])
     # A requester's own page may be an hour's survey, so nothing is preloaded behind one.
-    while len(held) < HELD_ITEMS and (not held or read_layout(question_of(state, hit_of(state, held[-1])))):
+    while len(held) < HELD_ITEMS and (not held or read_layout(question_of(state, held[-1]["hit"]))):
         stay = held and (worker["submitted"] + len(held)) % ROUND
         title = type_of(state, hit_of(state, held[-1]).type).title if stay else None
         offers = work.available(state, worker["id"], 1, partial(_rank, title))
         if not offers:
             return held, True
-        held.append(work.held_assignment(state, worker["id"], work.accept(state, worker["id"], offers[0])))
+        assignment_id = work.accept_available(state, worker["id"], find_hit(state, offers[0]))
+        held.append(work.held_assignment(state, worker["id"], assignment_id))
     return held, False
 
 

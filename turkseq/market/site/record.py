@@ -6,7 +6,7 @@ from typing import NamedTuple
 from flask import Blueprint, Response, abort, render_template, request
 
 from turkseq.market import corrections, earnings, quizzes, sittings, work
-from turkseq.market.lifecycle import hit_of, question_of
+from turkseq.market.lifecycle import question_of
 from turkseq.market.site import standing
 from turkseq.market.site.answering import can_correct, entered
 from turkseq.market.site.items import as_seen, describe
@@ -70,7 +70,7 @@ def record_routes(flow: LabellingFlow) -> Blueprint:
 
 
 def _said(state: State, assignment: sqlite3.Row) -> str:
-    if layout := read_layout(question_of(state, hit_of(state, assignment))):
+    if layout := read_layout(question_of(state, assignment["hit"])):
         seen, stored = as_seen(layout, assignment), corrections.given_in(assignment["answer"]).fields
         if answers := seen.answers(read_form(seen.questions, as_posted(seen.questions, stored)).labels):
             return "; ".join(answer for _, answer in answers)
