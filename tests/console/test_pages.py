@@ -36,7 +36,7 @@ def test_it_says_what_to_do_from_the_first_visit_on(owner, turkseq, printed):
     turkseq("run", "--once")
     answer_everything(lambda *_: {"label": ["cat"]})
     page, (job,) = owner.words("/"), printed("status")["jobs"]
-    assert f"Labels {job['labels']} {job['labels_last_hour']} in the last hour; now" in page
+    assert f"Labels {job['labels']} {job['labels_last_hour']} in the last hour now" in page
     assert f"{job['reserved']} reserved, {job['left']} left" in page
     assert "At work 1 Ann Time left 1 minute or more" in page
 

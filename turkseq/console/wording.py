@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
+from flask import url_for
 from markupsafe import Markup, escape
 
 from turkseq.base.clock import DAY, HOUR
@@ -34,6 +35,12 @@ def sentence(message: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def assured(assurance: str, job: str) -> Markup:
+    """With a link in place of the command that it suggests."""
+    link = Markup('<a href="{}">An audit</a>').format(url_for("settle.hub", job=job))
+    return Markup(re.sub(r"<code>turkseq audit .*?</code>", lambda _: link, sentence(assurance)))
+
+
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most].rstrip()}…"
 
@@ -51,6 +58,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "duration": duration,
     "ago": ago,
     "sentence": sentence,
+    "assured": assured,
     "asked": asked,
     "clipped": clipped,
 }

@@ -1,5 +1,6 @@
 """Searching a job's items, and looking at one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -28,7 +29,7 @@ from turkseq.store.jobs import job_named
 from turkseq.store.search import tasks_holding
 from turkseq.store.states import MEANINGS
 from turkseq.store.store import Store
-from turkseq.store.tasks import task_at, task_named
+from turkseq.store.tasks import task_at, task_named, task_with_id
 
 Order = Literal["doubt", "confidence", "file"]
 
@@ -144,6 +145,15 @@ def story_of(settings: Settings, name: str, task_id: str) -> Noted[ItemStory]:
         fitted_at=None if beliefs.current else as_datetime(beliefs.fitted_at),
     )
     return Noted(story, notes)
+
+
+def previews(settings: Settings, name: str, task_ids: Iterable[str]) -> dict[str, str]:
+    """A line for each item, by its id. One that has been removed has an empty line."""
+    with Store.open(settings.home) as store:
+        job = job_named(store, name)
+        tasks = (task for each in task_ids if (task := task_with_id(store, job.id, each)) is not None)
+        items = (task_at(store, job.id, task).item for task in tasks)
+        return {item.id: _preview(job.spec, item.fields) for item in items}
 
 
 def _meets(catalogue: Catalogue, search: Search) -> BoolArray:

@@ -12,30 +12,31 @@ from turkseq.store.tasks import task_at
 
 def tasks_holding(store: Store, job: Job, words: Sequence[str]) -> list[int]:
     """Those with every word in their id or columns, or in one comment, in any case."""
-    parameters: dict[str, object] = {"job": job.id, "n_tasks": job.n_tasks}
-    in_item, in_comment = [], []
-    for n, word in enumerate(words):
-        # LIKE is much the quicker, but knows the case of ASCII letters only.
-        pattern, test = (_like, "LIKE :{} ESCAPE '\\'") if word.isascii() else (_glob, "GLOB :{}")
-        parameters |= {f"plain{n}": pattern(word), f"json{n}": pattern(as_json(word)[1:-1])}
-        plain, as_stored = test.format(f"plain{n}"), test.format(f"json{n}")
-        # The stored text also holds the columns' names, so a match there is only a candidate.
-        in_columns = f"fields {as_stored} AND EXISTS (SELECT 1 FROM json_each(fields) WHERE atom {plain})"
-        in_item.append(f"(tasks.id {plain} OR {in_columns})")
-        in_comment.append(f"comment {plain}")
-    sql = f"""SELECT task FROM tasks WHERE job = :job AND task < :n_tasks AND {" AND ".join(in_item)}
+    parameters: list[object] = [job.id, job.n_tasks]
+
+    def holds(column: str, word: str) -> str:
+        first = len(parameters) + 1
+        parameters.extend(_patterns(word))
+        tests = (f"{column} LIKE ?{n} ESCAPE '\\'" for n in range(first, len(parameters) + 1))
+        return f"({' OR '.join(tests)})"
+
+    # The stored JSON also holds the columns' names, so a match there is only a candidate.
+    in_item = " AND ".join(
+        f"""({holds("tasks.id", word)} OR {holds("fields", as_json(word)[1:-1])}
+            AND EXISTS (SELECT 1 FROM json_each(fields) WHERE {holds("atom", word)}))"""
+        for word in words
+    )
+    in_comment = " AND ".join(holds("comment", word) for word in words)
+    sql = f"""SELECT task FROM tasks WHERE job = ?1 AND task < ?2 AND {in_item}
               UNION ALL SELECT task FROM answers INDEXED BY answers_commented
-              WHERE job = :job AND task < :n_tasks AND comment != '' AND {" AND ".join(in_comment)}"""
+              WHERE job = ?1 AND task < ?2 AND comment != '' AND {in_comment}"""
     return [task for (task,) in store.tuples(sql, parameters)]
 
 
-def _like(word: str) -> str:
-    return "%" + re.sub(r"[%_\\]", r"\\\g<0>", word) + "%"
-
-
-def _glob(word: str) -> str:
-    cases = ({each for each in (letter, letter.lower(), letter.upper()) if len(each) == 1} for letter in word)
-    return "*" + "".join("^" if each == {"^"} else f"[{''.join(each)}]" for each in cases) + "*"
+def _patterns(word: str) -> set[str]:
+    """LIKE knows the case of ASCII letters only, so others are tried in each of the usual ways."""
+    spellings = {each.encode().lower().decode() for each in (word, word.lower(), word.upper(), word.title())}
+    return {"%" + re.sub(r"[%_\\]", r"\\\g<0>", each) + "%" for each in spellings}
 
 
 def longest_items(store: Store, job: Job, limit: int) -> list[Item]:

@@ -10,10 +10,12 @@ from turkseq.base.text import count
 from turkseq.console.job_page import job_page
 from turkseq.console.kept import kept
 from turkseq.console.replies import after_notes, agreed, ask, done
-from turkseq.operations import remove, workers
+from turkseq.operations import items, remove, workers
 from turkseq.operations.annotators import NOTE_CHARACTERS
 
 routes = Blueprint("people", __name__, url_prefix="/jobs/<job>")
+
+_DIFFERENCES = 15
 
 
 @routes.get("/people")
@@ -32,10 +34,12 @@ def person(job: str) -> str:
         raise InputError(f"nobody with the id {worker!r} has worked on this job")
     detail = None
     if record.labels:
-        detail = kept(job, f"worker {worker}", partial(workers.worker_detail, g.settings, job, worker))
-    return job_page(
-        "person.html", job, people=people, record=record, detail=detail, note_characters=NOTE_CHARACTERS
-    )
+        detail = kept(
+            job, f"worker {worker}", partial(workers.worker_detail, g.settings, job, worker, _DIFFERENCES)
+        )
+    previews = items.previews(g.settings, job, (each.task for each in detail.differences)) if detail else {}
+    page = {"people": people, "record": record, "detail": detail, "previews": previews}
+    return job_page("person.html", job, note_characters=NOTE_CHARACTERS, **page)
 
 
 @routes.post("/person/admit")

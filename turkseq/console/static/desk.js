@@ -2,6 +2,7 @@
 
 import { warn } from "./console.js";
 
+const FETCH_AHEAD = 10; // items. A large job is fitted anew for each batch, which takes seconds
 const UNREACHABLE = "The console does not answer. Try again once “turkseq run” is running.";
 
 const $ = (id) => document.getElementById(id);
@@ -58,6 +59,7 @@ async function answer(fields) {
 
 async function go(to) {
   if (to >= items.length) await fetchMore();
+  else if (to === items.length - FETCH_AHEAD && counts.left > items.length - answers.size) fetchMore().catch(() => null);
   place = Math.min(to, items.length);
   const item = items[place];
   const panel = item ? (item.outside.length ? "outside" : null) : "finished";
@@ -73,7 +75,8 @@ async function go(to) {
 async function fetchMore() {
   const address = new URL(root.dataset.queue, location.href);
   address.searchParams.set("skipped", items.length - answers.size);
+  const answered = answers.size;
   const { items: waiting, done, left } = await call(address);
   items.push(...waiting.filter(({ key }) => !items.some((seen) => seen.key === key)));
-  counts = { done, left };
+  if (answers.size === answered) counts = { done, left };
 }
