@@ -106,7 +106,7 @@ def test_a_quick_crowd_cannot_spend_the_budget_before_the_learner_has_spoken():
     with World() as world:
         items = items_of(sentences(np.arange(300) % 2))
         job = world.add(spec(learn=True, max_labels=90), record(300, TEAM), items=items)
-        world.daemon.ctx.background = SimpleNamespace(request=lambda *_: None)  # it never finishes
+        world.daemon.ctx.background = SimpleNamespace(request=lambda *_: None, reap=list)  # it never finishes
         steps(world, 15)
         assert (world.job(job).state, world.job(job).slots) == ("active", 0)
         assert 9 < world.job(job).labels < 45

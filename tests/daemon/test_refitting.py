@@ -16,6 +16,9 @@ class AtOnce:
     def __init__(self, world):
         self.world, self.jobs = world, []
 
+    def reap(self):
+        pass
+
     def request(self, chore, job):
         self.jobs.append(job)
         chore(self.world.store, self.world.settings, job)

@@ -17,7 +17,7 @@ from turkseq.store.store import Store
 
 Chore = Callable[[Store, Settings, int], None]  # the last is a job's id
 
-_NICENESS = 10
+_NICENESS = 5
 
 
 class _Running(NamedTuple):
@@ -36,13 +36,18 @@ class Background:
     def request(self, chore: Chore, job: int) -> str | None:
         """Start it, unless one is running: ask again for as long as it is wanted. If the last one for
         this job failed, none is started, and the reason is returned."""
-        if (running := self._running.get(chore)) and running.process.poll() is not None:
-            self._failures[chore, running.job] = _outcome(self._running.pop(chore).process)
+        self.reap()
         if failure := self._failures.pop((chore, job), None):
             return failure
         if chore not in self._running:
             self._running[chore] = _Running(job, self._start(chore, job))
         return None
+
+    def reap(self) -> None:
+        for chore, (job, process) in list(self._running.items()):
+            if process.poll() is not None:
+                del self._running[chore]
+                self._failures[chore, job] = _outcome(process)
 
     def close(self) -> None:
         while self._running:

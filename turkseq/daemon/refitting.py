@@ -31,7 +31,10 @@ class Refitting:
     def step(self) -> None:
         """The job that has waited longest goes first."""
         ctx, store, now = self._ctx, self._ctx.store, time.monotonic()
-        if ctx.background is None or now < self._next_at:
+        if ctx.background is None:
+            return
+        ctx.background.reap()
+        if now < self._next_at:
             return
         stale = [
             job
