@@ -145,3 +145,19 @@ print(json.dumps([heavy, before == os.environ, logging.root.handlers, structlog.
     assert (json.loads(done.stdout), done.stderr, done.returncode) == ([[], True, [], False], "", 0)
     with closing(open_market(home.settings)) as market, market.transaction() as state:
         assert state.run("SELECT url FROM account").fetchone()[0] is None  # the site was closed in order
+
+
+def test_results_of_several_questions_are_picked_by_name(tmp_path):
+    questions = [
+        {"name": "safe", "ask": "?", "classes": ["yes", "no"]},
+        {"name": "harms", "kind": "tags", "ask": "?", "tags": ["rude", "false"], "when": {"safe": "no"}},
+        {"name": "stars", "kind": "rating", "ask": "?", "scale": [1, 5]},
+    ]
+    known = [{"task": "a", "safe": "no", "harms": ["rude"], "stars": 2}, {"task": "b", "safe": "yes"}]
+    items = [{"id": task, "text": task} for task in "abc"]
+    description = {"name": "j", "reward": 0, "questions": questions, "known": known, "items": items}
+    results = Home(tmp_path / "several", marketplace="local").add(description).results()
+    assert results.labels == {"a": {"safe": "no", "harms": ["rude"], "stars": 2}, "b": {"safe": "yes"}}
+    assert (results["stars"].figures["score"][0], results["harms"].probabilities[0].tolist()) == (2, [1, 0])
+    with pytest.raises(InputError, match=r"pick one, as in results\['safe'\]"):
+        _ = results.classes

@@ -158,7 +158,6 @@ def _show_budget(addition: "Addition") -> None:
     price = f" at {addition.label_cost} {addition.currency} with fees" if paid else ""
     each = f": {covered / added:.1f} for each new item" if added else ""
     print_line(f"The budget covers {count(covered, 'label' if added else 'more label')}{price}{each}.")
-    given = max(addition.known_answers, addition.predictions, addition.history_votes)
-    if covered < added - given and not (addition.models or addition.learns):
+    if addition.leaves_items_out:
         raising = f"turkseq budget {shlex.quote(addition.job)} AMOUNT"
         print_line(f"That leaves items with no label. Raise it with `{raising}`.")

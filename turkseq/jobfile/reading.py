@@ -37,7 +37,7 @@ from turkseq.tables.votes import VoteTable, vote_files
 
 MOST_QUIZ_ITEMS = 50
 _TABLE_KEYS = ("items", "known", "history", "predictions", "gold", "quiz")
-_NO_FILE = Path("the job")  # for messages; the files that it names are then in the working directory
+NO_FILE = Path("the job")  # for messages; the files that it names are then in the working directory
 
 
 @dataclass(frozen=True)
@@ -59,21 +59,24 @@ def read_job(path: Path) -> JobFile:
         raise InputError(f"{path} is a table. Give a job file that names it; `turkseq init DIR` writes one")
     path = path / "job.toml" if path.is_dir() else path
     notes: list[str] = []
-    return _read(path, read_keys(path, notes), notes, {})
+    return job_with(path, read_keys(path, notes), notes, {})
 
 
 def job_from(values: Mapping[str, Any]) -> JobFile:
     """From a job file's keys. Where one names a table's file, it may hold a DataFrame or a list of dicts."""
     given = {key: table_in(f"the table of {key}", values.get(key)) for key in _TABLE_KEYS}
     tables = {key: table for key, table in given.items() if table is not None}
-    keys = checked_keys(_NO_FILE, {**values, **{key: table.name for key, table in tables.items()}})
-    return _read(_NO_FILE, keys, [], tables)
+    keys = checked_keys(NO_FILE, {**values, **{key: table.name for key, table in tables.items()}})
+    return job_with(NO_FILE, keys, [], tables)
 
 
-def _read(path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Table]) -> JobFile:
+def job_with(
+    path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Table], media: Media | None = None
+) -> JobFile:
+    """`tables` stand in for the files that those keys name, and `media` for the job's folders."""
     with _blaming(path):
         typed = _converted(keys)
-    files = _Files(path, keys, notes, tables)
+    files = _Files(path, keys, notes, tables, media)
     template = files.template()
     table = files.items(template)
     id_column = columns.id_column(table, keys)
@@ -141,13 +144,20 @@ def _converted(keys: JobKeys) -> dict[str, Any]:
 class _Files:
     """The files that a job file names, which are relative to it."""
 
-    def __init__(self, job_path: Path, keys: JobKeys, notes: list[str], tables: Mapping[str, Table]) -> None:
+    def __init__(
+        self,
+        job_path: Path,
+        keys: JobKeys,
+        notes: list[str],
+        tables: Mapping[str, Table],
+        media: Media | None,
+    ) -> None:
         self.job_path, self.keys, self.notes, self.tables = job_path, keys, notes, tables
         self.paths: set[Path] = set()
         roots = [job_path.parent]
         if isinstance(source := self.source("items"), Path):
             roots.append(source if source.is_dir() else source.parent)
-        self.media = Media([*roots, self.path("media_folder")] if keys.media_folder else roots)
+        self.media = media or Media([*roots, self.path("media_folder")] if keys.media_folder else roots)
 
     def source(self, key: str) -> Path | Table:
         return self.tables[key] if key in self.tables else self.path(key)

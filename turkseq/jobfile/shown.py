@@ -4,13 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from pygments.lexers import get_all_lexers  # type: ignore[import-untyped]
 
 from turkseq.base.errors import InputError
 from turkseq.base.text import name_key, some, suggestion
 from turkseq.jobfile.chat import is_chat
-from turkseq.jobfile.columns import CONTENT
+from turkseq.jobfile.columns import CONTENT, ID
 from turkseq.jobfile.keys import JobKeys
 from turkseq.jobfile.media import SUFFIXES, is_url, kind_by_name, unshowable
 from turkseq.jobfile.spec import FieldKind
@@ -35,11 +36,13 @@ def shown_columns(
         names = template.columns
         if absent := [name for name in needed if name not in names]:
             raise InputError(f"{template.path} has no ${{{absent[0]}}}, which a question is about")
-    elif keys.show is None and needed:
+    elif keys.show is not None:
+        if not (names := list(dict.fromkeys([*keys.show, *needed]))):
+            raise InputError("show: choose at least one column for workers to see")
+    elif needed:
         names = _context(table, [*taken, *secret, *table.find_all(*needed)]) + needed
     else:
-        names = list(keys.show or ([] if needed else [_only_candidate(table, taken)]))
-        names += [name for name in needed if name not in names]
+        names = [_only_candidate(table, taken)]
     table = table.reaching(names)
     columns = list(map(table.require, names))
     if twice := [name for name, column in zip(names, columns, strict=True) if columns.count(column) > 1]:
@@ -50,6 +53,18 @@ def shown_columns(
         name: kinds.get(name_key(name)) or _kind(table, column, bool(template))
         for name, column in zip(names, columns, strict=True)
     }
+
+
+def showable_columns(table: Table) -> tuple[Table, dict[str, FieldKind | None]]:
+    """Every column that could be shown, with its kind if there is no doubt that it is meant to be."""
+    table, names = _candidates(table, ())
+    others = [name for name in names if name != table.find(*ID)]
+    meant = others if len(others) == 1 else [name for name in others if name.lower() in (*CONTENT, *_CONTEXT)]
+    kinds: dict[str, FieldKind | None] = dict.fromkeys(names)
+    for name in meant:
+        with suppress(InputError):
+            kinds[name] = _kind(table, name, False)
+    return table, kinds
 
 
 def check_layout(keys: JobKeys, shown: Mapping[str, FieldKind]) -> None:

@@ -71,6 +71,13 @@ class Addition:
     models: list[ModelPreview]
     learns: bool
 
+    @property
+    def leaves_items_out(self) -> bool:
+        """Whether the budget is too small for every new item to get a label."""
+        wanting = self.items_added - max(self.known_answers, self.predictions, self.history_votes)
+        has_models = self.learns or bool(self.models)
+        return self.labels_covered is not None and self.labels_covered < wanting and not has_models
+
 
 @dataclass(frozen=True)
 class Proposal:
