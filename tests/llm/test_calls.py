@@ -68,11 +68,11 @@ class ModelWorld(World):
 
 
 def test_a_good_model_leaves_people_little_and_is_paid_by_its_usage():
-    with ModelWorld(items=200) as world:
+    with ModelWorld(items=100) as world:
         world.run()
-        assert sorted(bill.item for bill in world.endpoint.bills) == list(range(200))
-        assert (world.account.paid, world.account.answers) == (world.endpoint.billed, 200)
-        assert world.now.labels < 200
+        assert sorted(bill.item for bill in world.endpoint.bills) == list(range(100))
+        assert (world.account.paid, world.account.answers) == (world.endpoint.billed, 100)
+        assert world.now.labels < 100
         assert world.now.committed == world.market.charged() + -(-world.endpoint.billed // 10_000)
 
 

@@ -54,9 +54,9 @@ def test_sides_are_shuffled_and_mapped_back():
         assert f'"faults", about "{letters["one"]}"' in prompt.system
         assert f'"better" is answered with "{letters["two"]}"' in prompt.system
         reply = {"topic": "food", "better": letters["two"], "faults": ["long"], "use": 4.0}
-        assert read_answer(prompt, json.dumps(reply)).labels == (1, 1, 0b10, 3, NO_LABEL)
+        assert read_answer(prompt, json.dumps(reply)).labels == (1, 1, 0b10, 3)
         reply |= {"better": letters["one"], "use": "1"}
-        assert read_answer(prompt, json.dumps(reply)).labels == (1, 0, NO_LABEL, 0, NO_LABEL)
+        assert read_answer(prompt, json.dumps(reply)).labels == (1, 0, NO_LABEL, 0)
         first_shown.append(letters["one"] == "A")
     assert 10 < sum(first_shown) < 30
 

@@ -9,10 +9,11 @@ from decimal import Decimal
 import msgspec
 import numpy as np
 
+from tests.daemon.crowds import fixed
 from tests.llm.endpoint import BILLED, FREE, Endpoint
 from tests.simulation.audit import Audit, stem
 from tests.simulation.editing import EditedSimulation
-from tests.simulation.plot import draw_plot
+from tests.simulation.plot import Plot, draw_plot
 from tests.simulation.simulation import quickly_made
 from turkseq.base.database import connect
 from turkseq.jobfile.llm import LanguageModel
@@ -188,3 +189,16 @@ class ModelSimulation(EditedSimulation):
 
     def drop_a_model(self):
         self._edit(job := self._some_job(), llm=job.spec.llm[1:], reworded=False)
+
+
+def a_dear_model_that_times_out(budget=18, **changes):
+    """On its first call. The usual budget also covers one person's label."""
+    model = LanguageModel(
+        name="dear", url="http://127.0.0.1/pets/dear", model="first", input_price=Decimal(30)
+    )
+    simulation = ModelSimulation(
+        Plot(jobs=[(fixed(1, budget=budget, llm=(model,)), 2)], troubled_cycles=2, **changes)
+    )
+    endpoint = simulation.endpoint
+    endpoint.mishap, endpoint.refuses = lambda _: None if endpoint.requests else "timeout", set()
+    return simulation

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.simulation.models import ModelSimulation
+from tests.simulation.models import a_dear_model_that_times_out
 from tests.simulation.simulation import Simulation
 from turkseq.daemon import collect, intents
 from turkseq.daemon.context import Context
@@ -91,8 +91,8 @@ def test_the_audit_catches(plant, monkeypatch):
         [Simulation.of(seed).play() for seed in range(100)]
 
 
-def calls_reserved_at_their_usual_cost(patch):
-    patch(Prompt, "most_cost", Prompt.usual_cost)
+def too_little_reserved_for_a_call(patch):
+    patch(Prompt, "most_cost", lambda *_: 1)
 
 
 def lost_calls_made_again(patch):
@@ -104,7 +104,7 @@ def calls_that_ignore_the_budget(patch):
 
 
 MODEL_BUGS = {
-    calls_reserved_at_their_usual_cost: "unreserved|over budget|charged more",
+    too_little_reserved_for_a_call: "unreserved|over budget|charged more",
     lost_calls_made_again: "bought twice",
     calls_that_ignore_the_budget: "over budget",
 }
@@ -114,4 +114,4 @@ MODEL_BUGS = {
 def test_the_audit_of_models_catches(plant, monkeypatch):
     plant(monkeypatch.setattr)
     with pytest.raises(AssertionError, match=MODEL_BUGS[plant]):
-        [ModelSimulation.of(seed).play() for seed in range(100)]
+        [a_dear_model_that_times_out(budget).play() for budget in (0, 18)]

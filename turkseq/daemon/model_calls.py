@@ -56,8 +56,8 @@ class ModelCalls:
         buy = buy and not (snapshot.job.spec.deadline or np.inf) <= snapshot.now
         while buy and self._order_all(snapshot, calls):
             calls = self.wanted(snapshot)
-        if buy:
-            self._probe(snapshot)
+        if buy and self._probe(snapshot):
+            snapshot = replace(snapshot, models_due=True)
         busy = [
             m for m in self._up() if len(calls.tasks.get(m.terms.name, ())) or self._in_hand(snapshot.job, m)
         ]
@@ -138,12 +138,17 @@ class ModelCalls:
         wanted = [model for model in self._models if len(calls.tasks.get(model.terms.name, ()))]
         return any([self._order(snapshot.job, model, calls.tasks[model.terms.name]) for model in wanted])  # noqa: C419
 
-    def _probe(self, snapshot: Snapshot) -> None:
-        for model in filter(self._is_down, self._models):
-            if not model.health.stopped and not self._in_hand(snapshot.job, model):
-                self._order(
-                    snapshot.job, model, self._worth_making(snapshot, [model]).tasks[model.terms.name]
-                )
+    def _probe(self, snapshot: Snapshot) -> bool:
+        """A model that is down is tried while people have work. Otherwise the job may be about to end, and
+        its last call is given up. Returns whether that call's money is still to come back."""
+        job, waiting = snapshot.job, False
+        for model in (model for model in self._models if self._is_down(model) and not model.health.stopped):
+            if snapshot.live and not self._in_hand(job, model):
+                self._order(job, model, self._worth_making(snapshot, [model]).tasks[model.terms.name])
+            elif not snapshot.live and self._in_hand(job, model):
+                self._ctx.caller.lanes[job.tag, model.terms.name].withdraw()
+                waiting = True
+        return waiting
 
     def _order(self, job: Job, model: _Model, tasks: IntArray) -> bool:
         ctx, name = self._ctx, model.terms.name

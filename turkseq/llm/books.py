@@ -8,6 +8,7 @@ import numpy as np
 from turkseq.llm.health import Health
 from turkseq.llm.journal import Receipt
 from turkseq.llm.outcomes import OF_UNKNOWN_COST, REPLIES, Answer
+from turkseq.llm.prompt import put_to_models
 from turkseq.llm.subjects import basis_of
 from turkseq.questions import NO_LABEL
 from turkseq.store.jobs import Job
@@ -69,7 +70,7 @@ def _batches(job: Job, name: str, answers: dict[int, Answer]) -> Iterator[Batch]
     tasks = np.array(list(answers))
     labels = np.array([answer.labels for answer in answers.values()])
     confidence = np.array([answer.confidence for answer in answers.values()], np.float64)
-    for place, question in enumerate(job.spec.questions):
-        if (asked := labels[:, place] != NO_LABEL).any():
-            rows = question.as_prediction(labels[asked, place], confidence[asked, place])
-            yield Batch(place, name, tasks[asked], rows)
+    for column, question in enumerate(put_to_models(job.spec.questions)):
+        if (asked := labels[:, column] != NO_LABEL).any():
+            rows = question.as_prediction(labels[asked, column], confidence[asked, column])
+            yield Batch(job.spec.questions.index(question), name, tasks[asked], rows)

@@ -20,7 +20,7 @@ OF_UNKNOWN_COST = (Outcome.FAILED, Outcome.LOST)
 
 
 class Answer(NamedTuple):
-    labels: Labels
+    labels: Labels  # for the questions that models are asked
     confidence: tuple[float | None, ...]  # in each label, where the server gave log-probabilities
 
 

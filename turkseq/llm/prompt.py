@@ -42,7 +42,8 @@ class Prompt:
     @classmethod
     def of(cls, spec: JobSpec, fields: Mapping[str, str], seed: str) -> Self:
         """The seed shuffles the columns that are compared."""
-        questions, columns = blinded(spec, seed)
+        form, columns = blinded(spec, seed)
+        questions = put_to_models(form)
         cells = {name: (spec.shown[column], fields[column]) for name, column in columns.items()}
         texts = {name: _content(kind, cell) for name, (kind, cell) in cells.items() if kind != "image"}
         images = {name: cell for name, (kind, cell) in cells.items() if kind == "image" and cell}
@@ -53,7 +54,7 @@ class Prompt:
     @cached_property
     def schema(self) -> dict[str, Any]:
         """Of the reply."""
-        answers = {question.name: _schema(question) for question in self.questions if question.has_result}
+        answers = {question.name: _schema(question) for question in self.questions}
         return {
             "type": "object",
             "properties": answers,
@@ -83,8 +84,12 @@ class Prompt:
     def usual_cost(self, model: LanguageModel) -> int:
         """If the model does not reason first."""
         tokens = len(self.in_words().encode()) // _BYTES_IN_A_TOKEN + _TOKENS_FOR_IMAGE * len(self.images)
-        answers = sum(question.has_result for question in self.questions)
-        return model.cost(tokens, min(_TOKENS_FOR_ANSWER * answers, model.max_output_tokens))
+        return model.cost(tokens, min(_TOKENS_FOR_ANSWER * len(self.questions), model.max_output_tokens))
+
+
+def put_to_models(questions: Sequence[Question]) -> list[Question]:
+    """Nothing is inferred from a text question, so its tokens would buy nothing."""
+    return [question for question in questions if question.has_result]
 
 
 def _content(kind: FieldKind, cell: str) -> object:
@@ -95,14 +100,12 @@ def _content(kind: FieldKind, cell: str) -> object:
 
 
 def _paragraphs(instructions: str, questions: Sequence[Question]) -> Iterator[str]:
-    """A text question is left out: nothing is inferred from one, so its tokens would buy nothing."""
-    asked = [question for question in questions if question.has_result]
     yield _ROLE
     if instructions:
         yield f"Instructions:\n{instructions}"
-    yield from ("\n".join(_lines(question)) for question in asked)
+    yield from ("\n".join(_lines(question)) for question in questions)
     form = ", ".join(
-        f"{as_json(question.name)}: {'[...]' if question.takes_several else '...'}" for question in asked
+        f"{as_json(question.name)}: {'[...]' if question.takes_several else '...'}" for question in questions
     )
     yield f"Reply with this JSON object and nothing else: {{{form}}}"
 

@@ -32,10 +32,10 @@ class Token(msgspec.Struct):
 def read_answer(prompt: Prompt, content: str, tokens: Sequence[Token] = ()) -> Answer:
     """Answers to questions that do not apply are passed over, as a person's are."""
     text, questions = _unwrapped(content), prompt.questions
-    given = _values(text, [question for question in questions if question.has_result])
+    given = _values(text, questions)
     labels: list[int] = []
     for question in questions:
-        asked = question.has_result and applies(question, questions, labels)
+        asked = applies(question, questions, labels)
         labels.append(_label(question, given.get(question.name)) if asked else NO_LABEL)
     return Answer(tuple(labels), tuple(_confidence(question, text, tokens) for question in questions))
 
@@ -91,7 +91,7 @@ def _spelt(value: object) -> str:
 def _confidence(question: Question, text: str, tokens: Sequence[Token]) -> float | None:
     """The probability of the tokens that spell the question's answer."""
     offset = "".join(each.token for each in tokens).rfind(text)
-    if offset < 0 or not question.has_result or (span := _span(question.name, text)) is None:
+    if offset < 0 or (span := _span(question.name, text)) is None:
         return None
     position, chance = -offset, 1.0
     for each in tokens:
