@@ -93,7 +93,7 @@ def test_a_comparison_outlasts_a_reload_an_undo_and_an_outage_and_is_corrected(s
     page.get_by_role("button", name="Your work").click()
     page.get_by_role("button", name="Change").click()
     expect(pressed(showing(page, "Sum 1"))).to_have_text([letter, *stars, "false", "long"])
-    page.keyboard.press("3")
+    page.keyboard.press("2")  # a tie
     expect(faults).to_be_hidden()
     page.keyboard.press("Control+Enter")
     nudge(page)

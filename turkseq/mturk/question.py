@@ -7,11 +7,9 @@ from turkseq.base.errors import InputError
 from turkseq.base.text import writable
 from turkseq.jobfile.outline import outline_of
 from turkseq.jobfile.spec import Item, JobSpec
-from turkseq.mturk.description import Field as Field
 from turkseq.mturk.description import describe
 from turkseq.mturk.filling import filled_page
 from turkseq.mturk.page import generated_page
-from turkseq.mturk.page import read_description as read_description
 from turkseq.mturk.parts import COMMENT_FIELD as COMMENT_FIELD
 from turkseq.mturk.parts import PROBLEM_FIELD as PROBLEM_FIELD
 from turkseq.mturk.parts import PROBLEMS as PROBLEMS

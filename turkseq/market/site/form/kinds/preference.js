@@ -3,8 +3,8 @@
 KINDS.preference = class extends Options {
   constructor(question, host) {
     const [first, second, tie] = question.options;
-    const sides = host.columns.indexOf(first.name) < host.columns.indexOf(second.name) ? [first, second] : [second, first];
-    super(question, host, tie ? [...sides, { ...tie, name: "Tie" }] : sides);
+    const [left, right] = host.columns.indexOf(first.name) < host.columns.indexOf(second.name) ? [first, second] : [second, first];
+    super(question, host, tie ? [left, { ...tie, name: "Tie" }, right] : [left, right]);
     this.group.classList.add("sides");
   }
 
