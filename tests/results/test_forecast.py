@@ -3,8 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
-from turkseq.jobfile.spec import JobSpec
+from benchmarks._forms import FORMS, simulated_form
+from turkseq.inference import Votes
+from turkseq.jobfile.spec import Item, JobSpec
+from turkseq.questions import Text
 from turkseq.questions.choice import one_choice
 from turkseq.replay.crowd import Habit
 from turkseq.replay.demo import answers_of
@@ -59,6 +63,32 @@ def test_half_way_the_ranges_hold_the_end(policy):
         assert found.changed.high <= found.extra_labels == 100
         assert found.labels.low <= end.job.labels <= found.labels.high == 500
         assert found.hours_left.low <= hours <= found.hours_left.high
+
+
+def test_a_form_of_every_kind_is_forecast_half_way():
+    better, stars, *rest = FORMS["four questions"]
+    questions = (replace(better, systems=None), replace(stars, when={"better": ("a", "b")}), *rest)
+    votes, _ = simulated_form(questions, [0.85] * 6, tasks=100, overlap=6)
+    shown = dict.fromkeys("ab", "text")
+    spec = JobSpec(
+        name="j", questions=(*questions, Text(name="why", ask="?")), shown=shown, reward=0, max_labels=300
+    )
+    items = [Item(f"t{n}", {"a": f"a{n}", "b": f"b{n}"}) for n in range(100)]
+    record = Votes(votes.task, votes.worker, np.arange(len(votes)), 100, 6, len(votes))
+    with World() as world:
+        job = world.add(
+            spec, record, [Habit(pace=2)] * 6, items, [(*row, -1) for row in votes.labels.tolist()]
+        )
+        while world.job(job).labels < 200:
+            world.step()
+        evidence = load_evidence(world.store, world.job(job))
+        found = forecast(world.store, evidence, 300 - evidence.job.labels, world.clock())
+        world.run()
+        end = load_evidence(world.store, world.job(job))
+    assert found.labels.low <= end.job.labels <= found.labels.high == 300
+    assert (
+        found.confidence.low <= end.confidence.mean() <= found.confidence.high < found.confidence.low + 0.15
+    )
 
 
 @pytest.mark.parametrize("choices", ['policy = "crowdinc"', 'policy = "fixed"\nmodel = "majority"'])

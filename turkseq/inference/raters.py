@@ -15,13 +15,14 @@ from turkseq.inference.evidence import PRIOR_STRENGTH
 from turkseq.inference.numerics import normalised, softmax
 from turkseq.inference.votes import FloatArray, IntArray
 
-_FISHER_Z = np.linspace(0, 3.5, 15)
+_FISHER_Z = np.linspace(0.02, 3.5, 15)
 _SKILLS = np.tanh(_FISHER_Z)
 _USUAL_SKILLS = normalised(np.exp(-(((_FISHER_Z - 1.2) / 0.8) ** 2) / 2))
 _LOG_SPANS = np.linspace(-1.2, 0.8, 11)  # from the crowd's
 _USUAL_SPANS = normalised(np.exp(-((_LOG_SPANS / 0.3) ** 2) / 2))
 _USUAL_BIAS = 0.3  # the spread of the levels, in spans
 _AMBIGUOUS = 0.3  # a crowd whose ratings are this much noise is presumed to share its errors
+_NEAR_GUESSING = 1 / 3  # of the usual skill: below it, a worker is never given the benefit of the doubt
 _TRACE = 1e-6
 
 
@@ -111,8 +112,13 @@ class RaterCrowd:
 def _with_shared_errors(
     slope: FloatArray, noise: FloatArray, says: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """Agreeing unusually well may mean sharing an error, so in a noisy crowd nobody is trusted for it."""
-    variance = noise + slope**2
-    usual = np.exp(np.average(np.log(noise / variance), weights=says))
-    noise = np.maximum(noise, min(usual / _AMBIGUOUS, 1) ** 2 * usual * variance)
-    return np.sqrt(variance - noise), noise
+    """Agreeing with others may mean sharing their errors, and dissent may be insight.
+
+    So in a noisy crowd everyone counts alike, but for those who seem to guess.
+    """
+    span = np.sqrt(noise + slope**2)
+    unexplained = np.exp(np.average(np.log(noise / span**2), weights=says))
+    own, usual, shared = slope / span, np.sqrt(1 - unexplained), min(unexplained / _AMBIGUOUS, 1) ** 2
+    levelled = np.minimum(usual, own * np.maximum(1, own / usual / _NEAR_GUESSING))
+    skill = own + shared * (levelled - own)
+    return skill * span, (1 - skill**2) * span**2

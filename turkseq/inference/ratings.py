@@ -6,13 +6,13 @@ the ends of the scale as far as the job's ratings do.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy  # which loads scipy.special on first use
 
 from turkseq.inference.estimate import PRIOR_VOTES, Estimate, Given
-from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
+from turkseq.inference.evidence import PRIOR_STRENGTH
 from turkseq.inference.layer.scores import PredictedScores, predict_scores
 from turkseq.inference.numerics import normalised, sum_by
 from turkseq.inference.predictions import Doubt
@@ -132,7 +132,8 @@ class RatingBeliefs(Estimate):
 class _Ratings:
     """The votes, and the known answers as those of one more worker, the expert."""
 
-    def __init__(self, given: Given, evidence: Evidence) -> None:
+    def __init__(self, given: Given) -> None:
+        evidence = given.evidence()
         votes, known = given.votes, np.flatnonzero(given.known != UNKNOWN)
         self.task = np.append(votes.task, known)
         self.worker = np.append(votes.worker, np.full(len(known), votes.n_workers))
@@ -140,8 +141,19 @@ class _Ratings:
         self.weight = np.append(evidence.freshness, np.ones(len(known)))
         self.per_task = np.bincount(self.task, minlength=votes.n_tasks)
         self.tested = np.flatnonzero(self.per_task[self.task] > 1)
+        self.prior = np.full((votes.n_tasks, 2), np.nan)
         skill, weight = evidence.past
         self.past = np.insert(skill, -1, _EXPERT_SKILL), np.insert(weight, -1, _EXPERT_RECORD)
+
+    def expect(self, predicted: PredictedScores, centre: float, spread: float) -> None:
+        """A prediction is the prior of a standing, and tests a lone rating. The scale is in steps."""
+        self.prior = np.column_stack([(predicted.mean - centre) / spread, predicted.variance / spread**2])
+        self.tested = np.flatnonzero((self.per_task + ~np.isnan(predicted.mean))[self.task] > 1)
+
+    def n_tests(self, weight: FloatArray | None = None) -> FloatArray:
+        """By worker."""
+        weight = None if weight is None else weight[self.tested]
+        return np.bincount(self.worker[self.tested], weight, len(self.past[0])).astype(np.float64)
 
     def usual_crowd(self) -> RaterCrowd:
         """Each task has one say, since more ratings are bought for some scores than for others."""
@@ -154,77 +166,86 @@ class _Ratings:
         """The tasks' sums and standings, and each rating beside the others on its task."""
         terms = _terms(raters, self.worker, self.rating)
         sums = sum_by(self.task, terms, len(self.per_task))
-        doubt = 1 / (1 + sums[:, _PRECISION])
-        standing, rated = sums[:, _PULL] * doubt, self.per_task > 0
+        presumed = 1 / np.nan_to_num(self.prior[:, 1], nan=1)
+        precision = sums[:, _PRECISION] + presumed
+        pull = sums[:, _PULL] + presumed * np.nan_to_num(self.prior[:, 0])
+        standing, doubt, rated = pull / precision, 1 / precision, self.per_task > 0
         # Standard units are restored at each step, which the priors alone would take many steps to do.
         count = rated.sum() + PRIOR_STRENGTH
-        shift = standing.sum() / count
+        shift = rated @ standing / count
         variance = (rated @ ((standing - shift) ** 2 + doubt) + PRIOR_STRENGTH) / count
 
         tested = self.tested
-        precision, pull = (sums[self.task[tested], at] - terms[tested, at] for at in (_PRECISION, _PULL))
-        others = (pull / (1 + precision) - shift) / np.sqrt(variance), 1 / (1 + precision) / variance
+        precision = precision[self.task[tested]] - terms[tested, _PRECISION]
+        pull = pull[self.task[tested]] - terms[tested, _PULL]
+        others = (pull / precision - shift) / np.sqrt(variance), 1 / precision / variance
         return sums, standing, Tests(self.worker[tested], self.rating[tested], *others, self.weight[tested])
 
 
+class _Fit(NamedTuple):
+    crowd: RaterCrowd
+    raters: Raters
+    sums: FloatArray
+    centre: float  # of the scores, in lengths of the scale
+    spread: float
+
+    def by_people(self) -> tuple[FloatArray, FloatArray]:
+        """Each task's weighted mean, and the variance of that."""
+        rated = self.sums[:, _COUNT] > 0
+        precision = np.where(rated, self.sums[:, _PRECISION], 1)
+        mean = self.centre + self.spread * self.sums[:, _PULL] / precision
+        return mean, np.where(rated, self.spread**2 / precision, np.inf)
+
+
 def fit_ratings(given: Given, near: int) -> RatingBeliefs:
-    votes, n_steps = given.votes, given.votes.n_classes - 1
-    evidence = given.evidence()
-    ratings = _Ratings(given, evidence)
-    crowd, raters, sums = _fit_raters(
-        ratings, given.start if isinstance(given.start, RatingBeliefs) else None
-    )
-    centre, spread = _scale(raters, np.bincount(ratings.worker[ratings.tested], minlength=len(raters.level)))
+    n_steps, known = given.votes.n_classes - 1, np.flatnonzero(given.known != UNKNOWN)
+    ratings, start = _Ratings(given), None
+    if isinstance(given.start, RatingBeliefs) and given.start.checked.any():
+        start = given.start.crowd, given.start.resumed(given.votes.n_workers)
+    fit = _fit_raters(ratings, start)
 
-    rated, known = ratings.per_task > 0, np.flatnonzero(given.known != UNKNOWN)
-    precision = np.where(rated, sums[:, _PRECISION], 1)
-    mean, variance = (
-        centre + spread * sums[:, _PULL] / precision,
-        np.where(rated, spread**2 / precision, np.inf),
-    )
-    repeats = np.maximum(ratings.per_task - 1, 0)  # the tasks from which the noise was learned
-    usual_room = float(repeats @ _room(mean) + _room(np.array(centre))) / (repeats.sum() + 1)
-    tapering = _tapering(sums, _room(mean) / usual_room - 1)
-
+    mean, variance = fit.by_people()
     mean[known], variance[known] = given.known[known] / n_steps, 0
-    prevalence, prior = np.array([centre, spread]) * n_steps, np.full((votes.n_tasks, 2), np.nan)
     if predicted := predict_scores(given.predictions, mean * n_steps, variance * n_steps**2, n_steps):
-        prior[:, 0] = (predicted.mean - prevalence[0]) / prevalence[1]
-        prior[:, 1] = predicted.variance / prevalence[1] ** 2
-    # With no sign of how much workers err, they are taken at their word.
-    shrinking = len(ratings.tested) / (len(ratings.tested) + PRIOR_STRENGTH)
+        ratings.expect(predicted, fit.centre * n_steps, fit.spread * n_steps)
+        fit = _fit_raters(ratings, (fit.crowd, fit.raters))
+        ratings.expect(predicted, fit.centre * n_steps, fit.spread * n_steps)
+
+    room = _room(fit.by_people()[0])
+    repeats = np.maximum(ratings.per_task - 1, 0)  # from which the noise was learned
+    usual_room = float(repeats @ room + _room(np.array(fit.centre))) / (repeats.sum() + 1)
     beliefs = RatingBeliefs(
-        n_steps,
-        near,
-        crowd,
-        raters,
-        evidence.checked,
-        prevalence,
-        tapering,
-        usual_room,
-        shrinking,
-        prior,
-        sums,
-        predicted,
+        n_steps=n_steps,
+        near=near,
+        crowd=fit.crowd,
+        raters=fit.raters,
+        checked=ratings.n_tests(ratings.weight)[:-2],
+        prevalence=np.array([fit.centre, fit.spread]) * n_steps,
+        tapering=_tapering(_scatter(fit.sums), repeats, room / usual_room - 1),
+        usual_room=usual_room,
+        # With no sign of how much workers err, they are taken at their word.
+        shrinking=len(ratings.tested) / (len(ratings.tested) + PRIOR_STRENGTH),
+        prior=ratings.prior,
+        sums=fit.sums,
+        predicted=predicted,
     )
     beliefs.posterior[known] = np.outer(given.known[known], [1, 0])
     return beliefs
 
 
-def _fit_raters(ratings: _Ratings, start: RatingBeliefs | None) -> tuple[RaterCrowd, Raters, FloatArray]:
-    crowd, most = ratings.usual_crowd(), _MOST_ITERATIONS
-    if start and start.checked.any():
-        crowd, most = replace(start.crowd, span=crowd.span), _WARM_ITERATIONS
-        raters = start.resumed(len(ratings.past[0]) - 2)
+def _fit_raters(ratings: _Ratings, start: tuple[RaterCrowd, Raters] | None) -> _Fit:
+    crowd = ratings.usual_crowd()
+    if start:
+        crowd, raters = replace(start[0], span=crowd.span), start[1]
     else:
         raters = crowd.update(Tests(ratings.worker[:0], *np.zeros((4, 0))), *ratings.past)
     sums, standing, tests = ratings.weigh(raters)
-    for _ in range(most if len(ratings.tested) else 0):
+    for _ in range(_WARM_ITERATIONS if start else _MOST_ITERATIONS):
         raters, previous = crowd.update(tests.tempered(raters), *ratings.past), standing
         sums, standing, tests = ratings.weigh(raters)
         if np.abs(standing - previous).sum() <= _TOLERANCE * np.count_nonzero(ratings.per_task):
             break
-    return crowd, raters, sums
+    return _Fit(crowd, raters, sums, *_scale(raters, ratings.n_tests()))
 
 
 def _terms(raters: Raters, worker: IntArray, rating: FloatArray) -> FloatArray:
@@ -239,7 +260,7 @@ def _scatter(sums: FloatArray) -> FloatArray:
     return np.asarray(np.maximum(sums[:, _SQUARES] - sums[:, _PULL] ** 2 / precision, 0))
 
 
-def _scale(raters: Raters, n_tests: IntArray) -> tuple[float, float]:
+def _scale(raters: Raters, n_tests: FloatArray) -> tuple[float, float]:
     """The mean and the spread of the scores: the careful workers' level and slope, and then the expert's."""
     says = raters.skill**2 * n_tests / (n_tests + PRIOR_STRENGTH)
     says[-2:] = 0, not says[:-2].any()  # the stranger stands in for a crowd that nothing has tested
@@ -253,8 +274,7 @@ def _room(score: FloatArray) -> FloatArray:
     return np.asarray(np.maximum(score * (1 - score), _LEAST_ROOM))
 
 
-def _tapering(sums: FloatArray, more_room: FloatArray) -> float:
+def _tapering(scatter: FloatArray, repeats: IntArray, more_room: FloatArray) -> float:
     """The slope of the tasks' scatter on the room that they have, both as shares of the usual."""
-    repeats = np.maximum(sums[:, _COUNT] - 1, 0)
-    slope = more_room @ (_scatter(sums) - repeats) / (repeats @ more_room**2 + 1)
+    slope = more_room @ (scatter - repeats) / (repeats @ more_room**2 + 1)
     return float(np.clip(slope, 0, 1))
