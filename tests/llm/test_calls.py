@@ -135,11 +135,11 @@ def test_a_server_that_ignores_the_limit_on_tokens_gets_one_call():
         assert "ignores the limit on tokens" in world.account.trouble
 
 
-def test_an_item_that_is_declined_holds_up_no_other():
+def test_items_that_are_declined_hold_up_no_other():
     with ModelWorld() as world:
-        world.endpoint.mishap = lambda request: "too long" if item_in(request) % 10 == 0 else None
+        world.endpoint.mishap = lambda request: "too long" if item_in(request) < 25 else None
         world.run(world.start_again)
-        assert (world.account.answers, len(world.endpoint.requests)) == (54, 60)
+        assert (world.account.answers, len(world.endpoint.requests)) == (35, 60)
 
 
 def test_a_crash_writes_off_only_what_was_sent_and_never_buys_it_again():

@@ -191,14 +191,12 @@ class ModelSimulation(EditedSimulation):
         self._edit(job := self._some_job(), llm=job.spec.llm[1:], reworded=False)
 
 
-def a_dear_model_that_times_out(budget=18, **changes):
-    """On its first call. The usual budget also covers one person's label."""
+def a_dear_model_that_times_out(budget):
+    """On its first call."""
     model = LanguageModel(
         name="dear", url="http://127.0.0.1/pets/dear", model="first", input_price=Decimal(30)
     )
-    simulation = ModelSimulation(
-        Plot(jobs=[(fixed(1, budget=budget, llm=(model,)), 2)], troubled_cycles=2, **changes)
-    )
+    simulation = ModelSimulation(Plot(jobs=[(fixed(1, budget=budget, llm=(model,)), 2)], troubled_cycles=2))
     endpoint = simulation.endpoint
     endpoint.mishap, endpoint.refuses = lambda _: None if endpoint.requests else "timeout", set()
     return simulation

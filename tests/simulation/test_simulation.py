@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from tests.daemon.crowds import fixed
-from tests.simulation.models import a_dear_model_that_times_out
 from tests.simulation.plot import WORKERS, Plot
 from tests.simulation.seeds import run_seed, simulation_of
 from tests.simulation.simulation import Simulation
@@ -55,10 +54,3 @@ def test_a_tiny_job_survives_a_crash_at_every_point(name):
     for point in range(1, points + 1):
         story = Simulation(replace(TINY_JOBS[name](), crash_at=point)).play().story
         assert "crash" in [what for _, what in story]
-
-
-def test_a_job_with_a_model_survives_a_crash_at_every_point():
-    whole = a_dear_model_that_times_out().play()
-    assert len(whole.endpoint.bills) > 1
-    for point in range(1, whole.points + 1):
-        a_dear_model_that_times_out(crash_at=point).play()

@@ -8,6 +8,7 @@ import numpy as np
 from turkseq.base.money import MILLIONTHS_IN_A_CENT
 from turkseq.daemon import spending
 from turkseq.daemon.context import Context
+from turkseq.daemon.planning.ending import forced_halt
 from turkseq.daemon.planning.snapshot import Snapshot
 from turkseq.daemon.view import CODE
 from turkseq.inference.votes import BoolArray, IntArray
@@ -27,6 +28,7 @@ from turkseq.store.states import REMOVED
 from turkseq.store.tasks import task_at
 
 _UNPAID_LABEL = 10  # cents at which a colleague's time is weighed against a call
+_NONE = np.zeros(0, np.int64)
 
 
 @dataclass
@@ -53,14 +55,13 @@ class ModelCalls:
             return snapshot
         self._recalled = {}
         calls = self.wanted(snapshot)
-        buy = buy and not (snapshot.job.spec.deadline or np.inf) <= snapshot.now
+        buy = buy and not forced_halt(snapshot)
         while buy and self._order_all(snapshot, calls):
             calls = self.wanted(snapshot)
         if buy and self._probe(snapshot):
             snapshot = replace(snapshot, models_due=True)
-        busy = [
-            m for m in self._up() if len(calls.tasks.get(m.terms.name, ())) or self._in_hand(snapshot.job, m)
-        ]
+        wanted = {name for name, tasks in calls.tasks.items() if len(tasks)}
+        busy = [each for each in self._up() if each.terms.name in wanted or self._in_hand(snapshot.job, each)]
         if not busy:
             return snapshot
         delivering = all(map(self._is_worth_waiting_for, busy))
@@ -135,8 +136,11 @@ class ModelCalls:
 
     def _order_all(self, snapshot: Snapshot, calls: Calls) -> bool:
         """Returns whether some calls turned out not to be possible, so that others may be worth making."""
-        wanted = [model for model in self._models if len(calls.tasks.get(model.terms.name, ()))]
-        return any([self._order(snapshot.job, model, calls.tasks[model.terms.name]) for model in wanted])  # noqa: C419
+        ruled_out = False
+        for model in self._models:
+            if len(tasks := calls.tasks.get(model.terms.name, _NONE)):
+                ruled_out |= self._order(snapshot.job, model, tasks)
+        return ruled_out
 
     def _probe(self, snapshot: Snapshot) -> bool:
         """A model that is down is tried while people have work. Otherwise the job may be about to end, and
@@ -160,9 +164,7 @@ class ModelCalls:
         closed, needs = model.closed.sum(), model.needs
         drafts, recalled = self._draft(job, model, tasks, room)
         with ctx.store.transaction():
-            current = job_by_id(
-                ctx.store, job.id
-            )  # under the lock, so that what an operator did counts at once
+            current = job_by_id(ctx.store, job.id)  # so that what an operator did counts at once
             if (current.state, current.version, current.rewrites) != ("active", job.version, job.rewrites):
                 return False
             books.store_answers(ctx.store, job, name, recalled)

@@ -37,8 +37,8 @@ def with_health(account: ModelAccount, health: Health, job_name: str) -> ModelAc
         trouble = f"is called no more: {health.stopped}. Edit its [[llm]], or run `turkseq resume {job_name}`"
     elif health.is_failing:
         trouble = f"is not answering, and is tried again now and then: {health.why}"
-    elif health.misses and not health.answered:
-        trouble = f"has given no usable answer yet: {health.why}"
+    elif health.declines_all or ((health.misses or health.declines) and not health.answered):
+        trouble = f"gives no usable answer: {health.why}"
     return account._replace(health=as_json(health), trouble=trouble and f"the model {account.name} {trouble}")
 
 

@@ -21,6 +21,7 @@ class Health(msgspec.Struct, kw_only=True):
     failing_since: float = 0
     rest_until: float = 0
     setbacks: int = 0  # all the failures so far
+    declines: int = 0  # in a row
     answered: bool = False  # at all
     earned: int = 1  # calls at once: one more for each answer since the last failure
     misses: int = 0  # calls that gave no answer, less one for each later call that gave one
@@ -38,6 +39,10 @@ class Health(msgspec.Struct, kw_only=True):
     def is_failing(self) -> bool:
         return self.failures >= _FAILURES_TO_TELL
 
+    @property
+    def declines_all(self) -> bool:
+        return self.declines >= _MOST_MISSES
+
     def is_down(self, now: float, patience: float) -> bool:
         """Then nothing waits for it, though it is still tried now and then."""
         return self.failures >= _FAILURES_TO_BE_DOWN and abs(now - self.failing_since) >= patience
@@ -48,8 +53,12 @@ class Health(msgspec.Struct, kw_only=True):
             self.refused_options = tuple({*self.refused_options, result.refused_option})
             return
         self.why = result.why or self.why
-        if result.outcome in (*REPLIES, Outcome.DECLINED):
-            self.failures, missed = 0, True
+        if result.outcome == Outcome.DECLINED:  # it is free, and may be the item's fault, so it stops nothing
+            self.failures, self.declines = 0, self.declines + 1
+            self.earned = 1 if self.declines_all else self.earned
+            return
+        if result.outcome in REPLIES:
+            self.failures, self.declines, missed = 0, 0, True
         elif missed := setbacks == self.setbacks:  # calls that were under way together fail as one
             self._rest(result.wait, now)
             missed = result.cost > 0
