@@ -18,7 +18,7 @@ from turkseq.base.settings import Settings
 from turkseq.inference import Votes
 from turkseq.jobfile.spec import JobSpec
 from turkseq.operations import settling
-from turkseq.operations.report import report_fragment
+from turkseq.operations.report import report_css, report_fragment
 from turkseq.operations.workers import worker_detail
 from turkseq.questions import Rating, Tags
 from turkseq.questions.choice import one_choice
@@ -124,7 +124,7 @@ def test_the_votes_read_back_whole(turkseq, compared, results, rows):
         bought, read = (load_votes(store, job_named(store, name)) for name in ("j", "again"))
     assert np.array_equal(bought.task, read.task)
     assert np.array_equal(bought.labels[:, :4], read.labels)
-    for name, kind in [("better", "choice"), ("hard", "rating")]:
+    for name, kind in [("better", "choice"), ("hard", "rating"), ("harms", "tags")]:
         turkseq("aggregate", "votes.csv", "--label", name, "--kind", kind, "-o", "fitted.csv")
         counts = {row["task"]: row["n_labels"] for row in rows("fitted.csv")}
         assert all(
@@ -342,12 +342,12 @@ def test_the_reports_body_fits_a_strict_page(compared):
     links = Links("/items/{}".format, "/people/{}".format, "/review", "/audit")
     fragment = report_fragment(SETTINGS, "j", links).value
     for wanted in ('href="/items/c', 'href="/people/AW00003"', 'href="/review"', 'href="/audit"'):
-        assert wanted in fragment.html
+        assert wanted in fragment
     for unwanted in ("style", "<h1", "<script", "<code>turkseq"):
-        assert unwanted not in fragment.html
+        assert unwanted not in fragment
     assert all(
         line.strip().startswith((".report", "@media", "}", "/*"))
-        for line in fragment.css.splitlines()
+        for line in report_css().splitlines()
         if line
     )
 

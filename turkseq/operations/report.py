@@ -3,8 +3,6 @@
 import time
 from pathlib import Path
 
-from msgspec import Struct
-
 from turkseq.base.errors import InputError
 from turkseq.base.settings import Settings
 from turkseq.operations.cycling import collected
@@ -14,22 +12,19 @@ from turkseq.results.figures import Figures, figures_of
 from turkseq.results.report import Links, render_body, render_report, report_css
 from turkseq.tables.output import check_output, replacing
 
-
-class Fragment(Struct, frozen=True):
-    html: str  # one element of the class `report`
-    css: str
+__all__ = ["Links", "report", "report_css", "report_fragment"]
 
 
 def report_fragment(
     settings: Settings, name: str, links: Links | None = None, *, latest: bool = False
-) -> Noted[Fragment]:
-    """The report's body, to stand in another page."""
+) -> Noted[str]:
+    """The report's body, to stand in another page that has `report_css`."""
     with (
         collected(settings, wait_for_daemon=False) as (store, notes),
         reading(store, name, latest=latest) as evidence,
     ):
         figures = figures_of(store, evidence)
-    return Noted(Fragment(render_body(figures, evidence.job.spec, settings.home, links), report_css()), notes)
+    return Noted(render_body(figures, evidence.job.spec, settings.home, links), notes)
 
 
 def report(settings: Settings, name: str, page: Path | None = None) -> Noted[Figures]:

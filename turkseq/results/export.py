@@ -25,6 +25,7 @@ from turkseq.store.store import Store
 from turkseq.store.tasks import ids_and_fields, task_ids
 from turkseq.tables.formats import as_text, columns_of, text_column
 from turkseq.tables.output import Column, picked
+from turkseq.tables.tags import NOT_ASKED
 
 _MOST_WRITTEN_COLUMNS = 100  # a template may name its fields after each item
 _OVERFLOW = "other_fields"
@@ -133,7 +134,8 @@ def votes_of(store: Store, evidence: Evidence) -> dict[str, Column]:
 def _answer_columns(question: Question, column: str, labels: IntArray) -> dict[str, Column]:
     """The answer, and whatever else its form sent, such as the side on which a column stood."""
     distinct, which = np.unique(labels, return_inverse=True)
-    columns = {column: [as_said(question, label) for label in distinct.tolist()]}
+    unasked = NOT_ASKED if question.takes_several else None  # an empty cell would read as "no tags"
+    columns = {column: [unasked if n == NO_LABEL else as_said(question, n) for n in distinct.tolist()]}
     forms = [{} if label == NO_LABEL else question.fields(label) for label in distinct.tolist()]
     for field in question.field_names[1:]:
         columns[column + field.removeprefix(question.name)] = [

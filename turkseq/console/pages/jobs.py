@@ -10,7 +10,7 @@ from turkseq.console.job_page import job_page
 from turkseq.console.kept import kept
 from turkseq.console.replies import after_notes
 from turkseq.operations.glance import glance
-from turkseq.operations.report import Links, report_css, report_fragment  # type: ignore[attr-defined]
+from turkseq.operations.report import Links, report_css, report_fragment
 
 routes = Blueprint("jobs", __name__)
 
@@ -30,7 +30,7 @@ def report(job: str) -> str:
         audit=url_for("settle.hub", job=job),
     )
     fragment = kept(job, f"report for {item}", partial(report_fragment, g.settings, job, links))
-    return job_page("report.html", job, report=Markup(after_notes(fragment).html))
+    return job_page("report.html", job, report=Markup(after_notes(fragment)))
 
 
 @routes.get("/report.css")
