@@ -10,10 +10,12 @@ from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
 from tests.api.annotators import answering
 from turkseq.api import Home, InputError, Results, TurkseqError
+from turkseq.jobfile.reading import job_from
 from turkseq.market.market import open_market
 
 ITEMS = [{"id": 1, "text": "Meow"}, {"id": 2, "text": "Purr"}]
@@ -156,8 +158,15 @@ def test_results_of_several_questions_are_picked_by_name(tmp_path):
     known = [{"task": "a", "safe": "no", "harms": ["rude"], "stars": 2}, {"task": "b", "safe": "yes"}]
     items = [{"id": task, "text": task} for task in "abc"]
     description = {"name": "j", "reward": 0, "questions": questions, "known": known, "items": items}
-    results = Home(tmp_path / "several", marketplace="local").add(description).results()
+    home = Home(tmp_path / "several", marketplace="local")
+    results = home.add(description).results()
     assert results.labels == {"a": {"safe": "no", "harms": ["rude"], "stars": 2}, "b": {"safe": "yes"}}
     assert (results["stars"].figures["score"][0], results["harms"].probabilities[0].tolist()) == (2, [1, 0])
     with pytest.raises(InputError, match=r"pick one, as in results\['safe'\]"):
         _ = results.classes
+
+    results.write(export := tmp_path / "export.csv")
+    given = job_from(description | {"known": export, "predictions": export})
+    assert [item.known for item in given.items] == [(1, 1, 1), (0, -1, -1), None]
+    harms = given.predictions[1]["export"]
+    assert (harms[0].tolist(), np.isnan(harms[1:]).all()) == ([1, 0], True)

@@ -178,7 +178,7 @@ def test_prediction_columns_are_one_model():
     named = job(
         "text,llm,sure\na,NO,0.7\nb,yes,\nc,,\n", prediction_column='"llm"', confidence_column='"sure"'
     )
-    np.testing.assert_allclose(named.predictions[0]["classifier"], [(0.3, 0.7), (1, 0), (np.nan, np.nan)])
+    np.testing.assert_allclose(named.predictions[0]["classifier"], [(0.3, 0.7), (0.7, 0.3), (np.nan, np.nan)])
     assert list(named.spec.shown) == ["text"]
 
 

@@ -70,7 +70,7 @@ def predicted_rows(
     rows = np.full((len(table), question.prediction_width), np.nan)
     if probabilities:
         rows = _from_probabilities(table, question, probabilities)
-    if label and (silent := np.isnan(rows[:, 0])).any():
+    if label and (silent := np.isnan(rows[:, 0]) & (table.filled(label) | (not probabilities))).any():
         rows[silent] = _from_labels(table.only(silent), question, label, confidence)
     return rows
 
@@ -110,9 +110,7 @@ def _from_labels(table: Table, question: Question, column: str, confidence: str 
     if (rows := question.from_numbers(np.array(list(map(number_in, cells)))[codes])) is None:
         labels = [_label_or_none(cell, question) for cell in cells]
         label = np.array(labels, np.int64 if max(labels) < 2**63 else object)[codes]
-        # The predicted answer is never less likely than a guess.
-        sure = None if confidence is None else np.maximum(shares(table, confidence), question.chance)
-        rows = question.as_prediction(label, sure)
+        rows = question.as_prediction(label, _confidence(table, confidence, question) if confidence else None)
     if (strays := np.isnan(rows[:, 0]) & table.filled(column)).any():
         what = f"not among the answers, {some(question.options, 12)}"
         examples = table.only(strays).sample(column)
@@ -124,6 +122,14 @@ def _from_labels(table: Table, question: Question, column: str, confidence: str 
             f"{table.name}: left out {count(int(strays.sum()), 'prediction')} {what}, such as {examples}"
         )
     return rows
+
+
+def _confidence(table: Table, column: str, question: Question) -> FloatArray:
+    """An empty cell is the usual one, and the predicted answer is never less likely than a guess."""
+    stated = shares(table, column)
+    if not (empty := np.isnan(stated)).all():
+        stated[empty] = np.median(stated[~empty])
+    return np.maximum(stated, question.chance)
 
 
 def _label_or_none(cell: str, question: Question) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turkseq.base.errors import InputError
-from turkseq.base.text import some, suggestion
+from turkseq.base.text import some
 from turkseq.tables.formats import as_text
 from turkseq.tables.records import structure
 from turkseq.tables.table import Table
@@ -56,11 +56,9 @@ def values_by_cell(
     return codes, found
 
 
-def single_labels(
-    table: Table, column: str, joiner: str = "|", classes: Collection[str] = ()
-) -> tuple[NDArray[np.int64], list[str]]:
+def single_labels(table: Table, column: str, joiner: str = "|") -> tuple[NDArray[np.int64], list[str]]:
     """As `Table.codes`, for the one value in each cell, or -1. What is not one class is refused."""
-    codes, cells = values_by_cell(table, column, joiner, classes)
+    codes, cells = values_by_cell(table, column, joiner)
     labels: dict[str, int] = {}
     indices = []
     for code, values in enumerate(cells):
@@ -101,17 +99,6 @@ def classes_among(labels: Sequence[str], name: str, notes: list[str]) -> tuple[l
         notes.append(f"{name}: {some(missing)} counts as a class. If it means no vote, empty those cells")
     index = {label: position for position, chosen in enumerate(classes) for label in groups[chosen]}
     return classes, [index[label] for label in labels]
-
-
-def class_indices(table: Table, column: str, classes: Sequence[str], joiner: str = "|") -> NDArray[np.int64]:
-    """The class that each row names, or -1 for an empty cell."""
-    codes, labels = single_labels(table, column, joiner, classes)
-    indices = [class_index(label, classes) for label in labels]
-    if None in indices:
-        stray = indices.index(None)
-        where = table.where(int((codes == stray).argmax()))
-        raise InputError(f"{where}: {labels[stray]!r} is not a class; {suggestion(labels[stray], classes)}")
-    return np.array([*indices, -1], dtype=np.int64)[codes]
 
 
 def class_index(label: str, classes: Sequence[str]) -> int | None:
