@@ -144,6 +144,8 @@ def test_a_persons_empty_answer_has_no_tags():
     files = {"votes.csv": "task,worker,label\n1,ann,y\n1,bob,\n2,bob,(not asked)\n"}
     history = asking(TAGS, files=files, history='"votes.csv"', show='["prompt"]').history
     assert history.label.tolist() == [[2], [0]]
+    files = {"votes.csv": "task,worker,better,safe,harms\n1,ann,a,no,\n1,bob,a,,\n"}
+    assert asking(*FORM, files=files, history='"votes.csv"').history.label[:, 2].tolist() == [0, -1]
 
 
 def test_predictions_are_read_for_each_question():

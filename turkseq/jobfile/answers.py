@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from turkseq.base.errors import InputError
 from turkseq.base.text import name_key, some, suggestion
 from turkseq.questions import NO_LABEL, Question, Unreadable
+from turkseq.questions.outcome import applying
 from turkseq.questions.partial import ruled_out
 from turkseq.tables.classes import class_index, values_by_cell
 from turkseq.tables.known import answer_column
@@ -68,7 +69,7 @@ def votes_in_columns(table: Table, columns: Columns, questions: Sequence[Questio
         if column:
             own = labels_in(table, column, question, joiner)
             if no_option(question) not in own:
-                own[~table.filled(column)] = no_option(question)
+                own[~table.filled(column) & applying(questions, labels)[:, place]] = no_option(question)
             for field in question.field_names[1:]:
                 if beside := table.find(column + field.removeprefix(question.name), field):
                     own = _with_field(own, table, beside, question, field)
