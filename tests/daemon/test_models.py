@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from decimal import Decimal
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,9 +19,12 @@ from turkseq.daemon import prediction_feed
 from turkseq.daemon.background import Background
 from turkseq.daemon.learning import learn, learner_is_behind
 from turkseq.daemon.surveyor import Surveyor
+from turkseq.questions import Choice, Rating, Tags, Text
+from turkseq.questions.form import are_right
 from turkseq.replay.crowd import worker_id
 from turkseq.replay.world import World
 from turkseq.results.evidence import load_evidence
+from turkseq.results.trust import trust_of
 from turkseq.store.loading import add_job
 from turkseq.store.model_overview import models_overview
 from turkseq.store.predictions import Batch, load_predictions, write_predictions
@@ -100,6 +104,26 @@ def test_with_less_than_a_label_an_item_the_text_labels_the_rest():
         assert_settled(world, job)
         assert world.job(job).labels <= 90
         assert accuracy(world, job) > 0.95
+
+
+def test_a_form_of_every_kind_is_learned_and_checked():
+    questions = (
+        Choice(name="pet", ask="Which?", classes=("cat", "dog")),
+        Tags(name="does", ask="Does what?", tags=("barks", "digs"), when={"pet": ("dog",)}),
+        Rating(name="size", ask="How big?", scale=(Decimal(1), Decimal(5))),
+        Text(name="why", ask="Why?"),
+    )
+    answers, items = [(0, -1, 0, -1), (1, 3, 4, -1)], items_of(sentences(np.arange(150) % 2))
+    with World() as world:
+        form = spec(questions=questions, learn=True, max_labels=60)
+        job = world.add(form, record(150, [0.999] * 3), items=items, answers=answers)
+        world.run()
+        evidence = load_evidence(world.store, world.job(job))
+        right = [
+            are_right(questions, labels, answers[n % 2]) for n, labels in enumerate(evidence.labels.tolist())
+        ]
+        assert np.mean(right) > 0.9
+        assert trust_of(world.store, evidence).overview.checks > 3
 
 
 def test_a_quick_crowd_cannot_spend_the_budget_before_the_learner_has_spoken():

@@ -60,11 +60,6 @@ def predictions_on(store: Store, job: Job, task: int) -> list[dict[str, Rows]]:
     return [dict(sorted(models.items())) for models in found]
 
 
-def tasks_predicted(store: Store, job: Job, tasks: Collection[int]) -> set[int]:
-    """Those of the tasks that any model speaks of."""
-    return {task for block in _said_of(store, job, tasks) for task in block.tasks.tolist()}
-
-
 def last_predicted(store: Store, job: Job) -> int:
     """The revision at which a model last spoke. The text learner, which only follows the votes, is none."""
     sql = "SELECT revision FROM predictions WHERE job = ? AND model != ? ORDER BY revision DESC LIMIT 1"
