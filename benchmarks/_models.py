@@ -23,7 +23,7 @@ def team(tasks, seed):
 
 
 def model(truth, right, rng, claims=None, classes=CLASSES):
-    """The rows of a model that is `right` this often, by task or for all. It says so, unless it `claims` else."""
+    """The rows of a model that is `right` this often, by task or for all, and says so or `claims` else."""
     wrong = (truth + rng.integers(1, classes, len(truth))) % classes
     label = np.where(rng.random(len(truth)) < right, truth, wrong)
     sure = np.broadcast_to(right if claims is None else claims, len(truth))[:, None]
@@ -60,10 +60,10 @@ def priced_job(votes, models, budget=np.inf, weighed=True, room=30, calls_a_roun
             Source(name, price * weighed, spent[name], ~called[name], np.zeros(n, dtype=bool))
             for name, (_, price) in models.items()
         ]
-        calls = buyer.calls(_situation(have, budget - cost, 0), sources, budget - cost)
+        calls = buyer.calls(situation(have, budget - cost, 0), sources, budget - cost)
         now = {name: tasks[:calls_a_round] for name, tasks in calls.tasks.items() if len(tasks)}
         left = budget - cost - sum(len(tasks) * models[name][1] for name, tasks in now.items())
-        plan = buyer.plan(_situation(have, left, room, calls.awaited))
+        plan = buyer.plan(situation(have, left, room, calls.awaited))
         label = buyer.beliefs.posteriors[0].argmax(axis=1)
         if not plan.orders and not now:
             return Outcome(label, have, called, checks, cost)
@@ -78,7 +78,7 @@ def priced_job(votes, models, budget=np.inf, weighed=True, room=30, calls_a_roun
             )
 
 
-def _situation(have, money, room, awaited=None):
+def situation(have, money, room, awaited=None):
     offers = np.ones(len(TEAM), dtype=np.int64)
     return Situation(
         steering=Steering.NONE,

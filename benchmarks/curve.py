@@ -1,17 +1,12 @@
 """Accuracy against cost on the budget suite, drawn to docs/images/accuracy-cost.svg."""
 
-from pathlib import Path
-
 import numpy as np
-from matplotlib import rc_context
-from matplotlib.figure import Figure
 
 from benchmarks._crowds import BUDGET_SUITE, at_overlap, bought, recorded, seeds
+from benchmarks._plots import plot
 from benchmarks._tables import header, row
 from turkseq.inference import fit
 from turkseq.replay.scoring import score
-
-PICTURE = Path(__file__).parents[1] / "docs" / "images" / "accuracy-cost.svg"
 
 
 def sequential(mode):
@@ -31,22 +26,15 @@ LINES = {
 
 
 def run(corpus):
-    figure = Figure(figsize=(7, 4.2), layout="tight")
-    axes = figure.subplots()
     header("method", "labels a task", "accuracy")
-    for name, (buy, budgets, colour) in LINES.items():
-        points = [
-            np.mean([_point(corpus, s, buy, budget) for s in BUDGET_SUITE], axis=0) for budget in budgets
-        ]
-        for labels, accuracy in points:
-            row(name, f"{labels:.1f}", accuracy)
-        axes.plot(*np.transpose(points), marker="o", markersize=4, color=colour, label=name)
-    axes.set(xlabel="Labels bought per task", ylabel="Mean accuracy on eight recorded crowds")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-    axes.legend(frameon=False, loc="lower right")
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "turkseq"}):
-        figure.savefig(PICTURE, metadata={"Date": None})
+    with plot("accuracy-cost", "Labels bought per task", "Mean accuracy on eight recorded crowds") as axes:
+        for name, (buy, budgets, colour) in LINES.items():
+            points = [
+                np.mean([_point(corpus, s, buy, budget) for s in BUDGET_SUITE], axis=0) for budget in budgets
+            ]
+            for labels, accuracy in points:
+                row(name, f"{labels:.1f}", accuracy)
+            axes.plot(*np.transpose(points), marker="o", markersize=4, color=colour, label=name)
 
 
 def _point(corpus, name, buy, budget):

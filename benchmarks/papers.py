@@ -87,10 +87,11 @@ def simulations():
     for k in (1, 2, 5):
         labels, _, rounds, _ = mean(policy="lindley", labels_per_round=k)
         row(k, f"{labels:.0f}", f"{rounds:.0f}")
-    header("Figure 3e: total cost when prices follow accuracy", "lindley", "default")
-    for priced in (False, True):
-        costs = (f"{mean(policy=policy, priced=priced)[3]:.0f}" for policy in ("lindley", "default"))
-        row("prices weighed" if priced else "prices ignored", *costs)
+    header("Figure 3e: prices follow accuracy", "total cost", "accuracy")
+    for policy in ("lindley", "default"):
+        for priced in (False, True):
+            _, accuracy, _, cost = mean(policy=policy, priced=priced)
+            row(f"{policy}, prices {'weighed' if priced else 'ignored'}", f"{cost:.0f}", accuracy)
 
 
 def crowdinc(corpus):

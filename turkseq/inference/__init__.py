@@ -13,9 +13,9 @@ from turkseq.base.text import suggestion
 from turkseq.inference import dawid_skene, default, difficulty, majority, one_coin
 from turkseq.inference.beliefs import Beliefs
 from turkseq.inference.confusion import Confusion
+from turkseq.inference.estimate import Given
 from turkseq.inference.evidence import Evidence, Records
-from turkseq.inference.layer.classes import predict_classes
-from turkseq.inference.predictions import Predictions, covered
+from turkseq.inference.predictions import Predictions
 from turkseq.inference.votes import UNKNOWN, IntArray, Votes
 
 __all__ = ["Beliefs", "Votes", "fit", "too_large"]
@@ -61,7 +61,6 @@ def fit(
     With a model's name the order of the votes means nothing. With the strategy that bought them it is taken
     as the order of time, so that old evidence can fade and a worker can be seen to turn bad.
     """
-    strategy = model if isinstance(model, Strategy) else None
     name = model.model if isinstance(model, Strategy) else model
     if name not in MODELS:
         raise InputError(f"model {name!r} is unknown; {suggestion(name, MODELS)}")
@@ -71,13 +70,8 @@ def fit(
         sure = Confusion.even(np.ones((1, 1)), np.zeros((1, 1)), 1)
         return Beliefs(np.ones((votes.n_tasks, 1)), np.ones(1), sure, np.zeros(votes.n_workers))
     known = np.full(votes.n_tasks, UNKNOWN) if known is None else known
-    in_order, predicted = strategy is not None, None
-    if predictions and covered(predictions, votes.n_tasks).any():
-        predicted = start.predicted if start else None
-        if not (predicted and predicted.holds_for(predictions, votes, known)):
-            predicted = predict_classes(predictions, votes, known, in_order)
-    prior, half_life = predicted.prior if predicted else None, strategy.half_life if strategy else None
-    evidence = Evidence(votes, known, prior, records, in_order, half_life)
-    beliefs = _FITS[name](evidence, start)
+    given = Given(votes, model, known, predictions or {}, records)
+    predicted = given.predicted(start.predicted if start else None)
+    beliefs = _FITS[name](given.evidence(predicted), start)
     beliefs.predicted = predicted
     return beliefs

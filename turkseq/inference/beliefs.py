@@ -55,20 +55,15 @@ class Beliefs(Estimate):
         return gain_with_shared_errors(self.consensus[tasks], n_votes, profiles, shared)
 
     def of_tasks(self, tasks: IntArray) -> "Beliefs":
-        floor = self.floor and replace(self.floor, support=self.floor.support[tasks])
+        floor = self.floor and self.floor.of_tasks(tasks)
         return replace(self, consensus=self.consensus[tasks], floor=floor, state=None, predicted=None)
 
     def absorb(self, votes: Votes) -> None:
         tasks, which = np.unique(votes.task, return_inverse=True)
         heard = sum_by(which, log(self.confusion.likelihood(votes.worker, votes.label)), len(tasks))
+        self.consensus[tasks] = softmax(log(self.consensus[tasks]) + heard)
         if self.floor:
             self.floor.hear(votes, self.skill)
-        self.tilt(tasks, heard)
-
-    def tilt(self, tasks: IntArray, log_likelihood: FloatArray) -> None:
-        """Adds evidence, in a row for each of these distinct tasks."""
-        self.consensus[tasks] = softmax(log(self.consensus[tasks]) + log_likelihood)
-        if self.floor:
             self.posterior[tasks] = self.floor.under(self.consensus[tasks], tasks)
 
     def draw_truth(self, rng: np.random.Generator) -> FloatArray:

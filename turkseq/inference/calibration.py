@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from turkseq.inference.confusion import Confusion
-from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
+from turkseq.inference.evidence import Evidence
+from turkseq.inference.gain import presumed_shared
 from turkseq.inference.numerics import log, softmax
 from turkseq.inference.votes import FloatArray, IntArray, Votes
 
 _FLOOR_PER_DISSENT = 1.5  # when all errors are shared
-_AMBIGUOUS = 0.3  # a crowd this far from perfect is presumed to share all its errors
-_PRESUMPTION = 300  # the new labels that this presumption is worth
+_PRESUMPTION = 300  # the new labels that the presumed share of errors is worth
 
 # What known answers choose among. The prior of each is normal in its log, with the spreads below.
 _RATE_FACTORS = np.geomspace(1 / 8, 8, 13)
@@ -32,6 +32,7 @@ class Floor:
     rate: float  # floor per dissent
     usual_dissent: float
     support: FloatArray  # (tasks, classes): the votes, each weighed by its worker's skill
+    prior: FloatArray | None  # what the models make of each task
     # Only known answers can reveal these two.
     base: float = 0  # the floor where nobody dissents
     temperature: float = 1  # softens the consensus
@@ -50,8 +51,18 @@ class Floor:
         """0 when all agree and 1 when all guess, drawn toward the usual by one vote's weight."""
         support, k = self.support[tasks], consensus.shape[1]
         total = np.einsum("tk->t", support)
-        against = total - support[np.arange(len(support)), consensus.argmax(axis=1)]
-        return np.asarray((against * k / (k - 1) + self.usual_dissent) / (total + 1))
+        label = np.arange(len(support)), consensus.argmax(axis=1)
+        dissent: FloatArray = ((total - support[label]) * k / (k - 1) + self.usual_dissent) / (total + 1)
+        if self.prior is None:
+            return dissent
+        # Only the confidence that votes have added to the models' is in question.
+        foreseen = (self.prior[tasks][label] - 1 / k) / np.maximum(consensus[label] - 1 / k, 1e-12)
+        return np.asarray(dissent * (1 - np.nan_to_num(foreseen).clip(0, 1)))
+
+    def of_tasks(self, tasks: IntArray) -> "Floor":
+        return replace(
+            self, support=self.support[tasks], prior=None if self.prior is None else self.prior[tasks]
+        )
 
 
 def estimate(
@@ -61,15 +72,11 @@ def estimate(
     k = evidence.votes.n_classes
     weight, shortfall = _vote_weight(skill) * evidence.checked, np.minimum((1 - accuracy) * k / (k - 1), 1)
     usual_dissent = float(weight @ shortfall / (weight.sum() + 1))
-    # A team that seldom disagrees has little error to share. Each worker has about one say in that, since
-    # steering gives the votes to those who agree.
-    says = evidence.checked / (evidence.checked + PRIOR_STRENGTH)
-    disagreement = says @ shortfall / (says.sum() + 1)
-    presumed = min(disagreement / _AMBIGUOUS, 1) ** 2
+    presumed = presumed_shared(shortfall, evidence.checked)
     expected, seen = _new_labels(evidence, implied)
     shared = float(np.clip((expected - seen + presumed * _PRESUMPTION) / (expected + _PRESUMPTION), 0, 1))
 
-    floor = Floor(shared, _FLOOR_PER_DISSENT * shared, usual_dissent, np.zeros_like(scores))
+    floor = Floor(shared, _FLOOR_PER_DISSENT * shared, usual_dissent, np.zeros_like(scores), evidence.prior)
     floor.hear(evidence.votes, skill)
     tests = np.flatnonzero((evidence.known >= 0) & ((evidence.per_task > 0) | evidence.has_prior))
     tests = tests[:: 1 + len(tests) // _MOST_TESTS]

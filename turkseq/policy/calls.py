@@ -15,7 +15,8 @@ import numpy as np
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.round import NEAR_ZERO, Round
 
-_SETTLED = 0.02  # the doubt under which people are hardly asked
+_SETTLED = 0.06  # the doubt above which people are sure to be asked
+_RESOLUTION, _FEW_TASKS = 8, 20  # n tasks hardly tell a rate of errors of 8 / n from a far lower one
 _UNKNOWN = 0.5  # the doubt of a question that no model has answered yet
 _AFTER_PEOPLE = 0.1  # of its burden is left, once a person has been asked for a task
 _TRIAL_SPENDING = 10  # on a model before people have tested it
@@ -77,11 +78,15 @@ def _doubt(round: Round) -> FloatArray:
 
 
 def _margin(round: Round, doubt: FloatArray) -> float:
-    """The least doubt on which the budget lets people spend a label."""
+    """The least doubt on which people would spend a label.
+
+    Less than their votes so far could tell from none may only be the want of votes, so it can wait.
+    """
+    least = max(_SETTLED, _RESOLUTION / (np.count_nonzero(round.history.per_task + round.known) + _FEW_TASKS))
     doubts, left = doubt[~round.known & (round.have == 0)], round.situation.labels_left
     if left is None or left >= len(doubts):
-        return _SETTLED
-    return max(_SETTLED, float(np.partition(doubts, -1 - left)[-1 - left]))
+        return float(least)
+    return max(float(least), float(np.partition(doubts, -1 - left)[-1 - left]))
 
 
 def _burden(doubt: FloatArray, margin: float) -> FloatArray:

@@ -20,7 +20,7 @@ _STRETCHES = 8  # of the job, along which a voice's weight may change
 
 # The prior of the weights, as a mean and a spread. All others have a mean of 0.
 _TOGETHER, _EARLIER = (0.75, 0.75), (0.75, 0.35)
-_PLURALITY, _OWN, _DRIFT = 1.0, 0.25, 0.1
+_PLURALITY, _OWN, _DRIFT = 1.0, 0.25, 0.05
 _PAIR_SPREADS = np.array([1.0, 0.7, 0.35, 0.5])  # the classes' shares, shared and own bias, shares by stretch
 
 
@@ -65,7 +65,7 @@ class Inputs:
 
     @cached_property
     def named(self) -> FloatArray:
-        """The first halves of the pairs: a constant, the classes of the mean and of each model, and the stretches."""
+        """The pairs' first halves: a constant, the mean's classes, each model's, and the stretches."""
         constant = np.full(len(self.earlier), self.constant)
         return np.column_stack([constant, self.plurality, *self.rows, self.stretch[:, 1:]])
 
@@ -88,8 +88,8 @@ class Design:
         self._voices_shape = means.shape
         self.mean = np.append(means, np.zeros(len(source)))
         self.spread = np.append(spreads, _PAIR_SPREADS[source])
-        # In a file sorted by class, the classes' shares change along the job. That must not pass for a change in
-        # a model, so it is fitted, but a task's place is no evidence of its class.
+        # In a file sorted by class, the classes' shares change along the job. That is fitted, lest it pass
+        # for a change in a model, and then dropped: a task's place is no evidence of its class.
         self.predicts = np.append(np.ones(means.size), source != 3)
 
         # Weights of one group share a spread, which the votes revise.

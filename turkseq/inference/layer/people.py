@@ -2,7 +2,7 @@
 
 A voter knows the class with some probability, and otherwise guesses with a bias. These are fitted together
 with the models' weights, because a vote against the models may be either side's mistake. Voters are not told
-apart here: where votes stand alone, their differences would be explained best by taking them all for guessers.
+apart here: with lone votes, their differences would be explained best by taking them all for guessers.
 """
 
 from typing import NamedTuple

@@ -30,7 +30,7 @@ class Training:
                 self._maximise(covariance)
 
     def result(self) -> tuple[FloatArray, FloatArray]:
-        """The weights, and the tasks' held-out scores. The tier is heeded as far as those foretell the votes."""
+        """The weights and the held-out scores. The tier is heeded as far as those foretell the votes."""
         design, inputs = self.design, self._inputs
         weights = self._weights * design.predicts
         held_out = design.scores(inputs, weights) - self._own_effect()
