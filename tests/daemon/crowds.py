@@ -9,6 +9,7 @@ from turkseq.questions.choice import one_choice
 from turkseq.replay.crowd import worker_id
 from turkseq.replay.demo import answers_of
 from turkseq.store.members import members_of
+from turkseq.store.predictions import load_predictions
 from turkseq.store.tasks import state_counts
 
 
@@ -35,6 +36,11 @@ def record(n_tasks, accuracies, seed=0):
 
 def states(world, job):
     return state_counts(world.store, job.id)
+
+
+def tasks_predicted(store, job):
+    said = (rows for models in load_predictions(store, job) for rows in models.values())
+    return {task for rows in said for task in np.flatnonzero(~np.isnan(rows[:, 0])).tolist()}
 
 
 def member(world, job, index):

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.daemon.crowds import record, spec
+from tests.daemon.crowds import record, spec, tasks_predicted
 from tests.llm.endpoint import Endpoint, item_in
 from turkseq.base.clock import HOUR
 from turkseq.base.database import connect
@@ -16,7 +16,6 @@ from turkseq.llm.journal import FORMATS, Journal
 from turkseq.replay.world import SIMULATION, World
 from turkseq.store import jobs
 from turkseq.store.model_accounts import model_accounts
-from turkseq.store.predictions import tasks_predicted
 from turkseq.store.removal import remove_tasks
 
 NO_FEES = replace(SIMULATION, fees="none")
@@ -120,7 +119,7 @@ def test_bad_replies_stop_a_model_until_it_is_resumed(mishap, price, most_calls)
             world.clock.advance(HOUR)
         assert len(world.endpoint.requests) == most_calls
         assert "is called no more" in world.account.trouble
-        assert not tasks_predicted(world.store, world.now, range(60))
+        assert not tasks_predicted(world.store, world.now)
         world.endpoint.mishap = lambda _: None
         jobs.activate(world.store, world.now, world.clock())
         world.steps(2)

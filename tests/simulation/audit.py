@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 
+from tests.daemon.crowds import tasks_predicted
 from tests.simulation.forms import said_in
 from tests.simulation.plot import COST, FAILS_THE_QUIZ
 from turkseq.replay.crowd import worker_id
@@ -12,7 +13,6 @@ from turkseq.store.hits import hit_with_id
 from turkseq.store.jobs import all_jobs, removed_tags
 from turkseq.store.labels import loaded
 from turkseq.store.ledger import removed_jobs
-from turkseq.store.predictions import tasks_predicted
 from turkseq.store.states import OPEN, REMOVED, WAITING, Stop
 
 _SUBMITTED = ("Submitted", "Approved", "Rejected")
@@ -247,9 +247,7 @@ class Audit:
             [job.id],
         )
         wanted = job.spec.overlap if job.spec.policy == "fixed" else 1
-        predicted = (
-            tasks_predicted(self._store, job, range(job.n_tasks)) if job.spec.policy != "fixed" else ()
-        )
+        predicted = tasks_predicted(self._store, job) if job.spec.policy != "fixed" else ()
         # Work that is rejected by hand after the job has ended frees money too late.
         refunded = sum(COST[a.reward] for a in work if a.status == "Rejected")
         gave_up = (*_GAVE_UP, Stop.TEAM_DONE, Stop.UNCHECKED) if self._plot.team else _GAVE_UP

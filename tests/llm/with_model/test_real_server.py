@@ -5,9 +5,9 @@ import os
 from itertools import product
 from pathlib import Path
 
+from tests.daemon.crowds import tasks_predicted
 from turkseq.store.jobs import job_named
 from turkseq.store.model_accounts import model_accounts
-from turkseq.store.predictions import tasks_predicted
 from turkseq.store.store import Store
 
 JOB = """name = "reviews"
@@ -44,7 +44,7 @@ def test_every_reply_is_settled_by_its_usage_and_only_answers_are_kept(turkseq, 
     with Store.open(Path("home")) as store:
         job = job_named(store, "reviews")
         account = model_accounts(store, job.id)["local"]
-        predicted = tasks_predicted(store, job, range(job.n_tasks))
+        predicted = tasks_predicted(store, job)
     print(account)
     assert (account.calls, account.written_off, account.reserved) == (len(REVIEWS), 0, 0)
     assert 0 < account.paid <= float(estimate["most_cost"]) * 10**6
