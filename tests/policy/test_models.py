@@ -97,6 +97,17 @@ def test_people_wait_only_for_a_model_that_is_working():
         assert (plan.verdicts == Verdict.WANTED).all()
 
 
+def test_a_model_added_late_still_gets_its_trial():
+    votes, truth, rng = team(400, 0)
+    buyer = Buyer(Strategy(), [Choice(name="label", ask="", classes=tuple("abcdef"))])
+    buyer.add_tasks(400)
+    early, tasks = votes.take(votes.task < 40), np.arange(400)
+    buyer.observe(early.task, early.worker, early.label[:, None])
+    buyer.predict([{"new": np.where(tasks[:, None] >= 360, classifier(truth, rng), np.nan)}])
+    plan = buyer.plan(situation(early.per_task(), 100, 30, awaited=(tasks >= 40) & (tasks < 360)))
+    assert sum(order.task >= 360 for order in plan.orders) >= 20
+
+
 class Parrot:
     """A learner that repeats what it was shown."""
 

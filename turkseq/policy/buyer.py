@@ -136,7 +136,7 @@ class Buyer:
         if situation.awaited is not None:
             situation = replace(situation, headroom=situation.headroom * ~situation.awaited)
         round = self._round(situation)
-        return checks.with_checks(round, self._policy.plan(round))
+        return checks.with_checks(round, round.paced(self._policy.plan(round)))
 
     def calls(self, situation: Situation, sources: Sequence[Source], money: float = np.inf) -> Calls:
         """The calls that are worth their price now. `money` is what the budget has left, in labels."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from turkseq.inference.votes import BoolArray, FloatArray, IntArray
+from turkseq.inference.votes import BoolArray, FloatArray
 from turkseq.policy.orders import Order, Plan, Verdict
 from turkseq.policy.round import CHECKS_SHARE, Round
 
@@ -37,7 +37,7 @@ def with_checks(round: Round, plan: Plan) -> Plan:
     due = (sample & (lot < reached)) | _on_trial(round, lot)
 
     verdicts = plan.verdicts.copy()
-    verdicts[due | (round.predicted & (situation.pending > 0))] = Verdict.WANTED
+    verdicts[due | ((sample | round.doubtful) & (situation.pending > 0))] = Verdict.WANTED
     tasks = round.best(due & round.orderable(verdicts), -lot, situation.room)
     drawn = [Order(task, round.anyone, 1) for task in tasks.tolist()]
     orders = round.fitting(drawn + [order for order in plan.orders if not due[order.task]])
@@ -61,6 +61,5 @@ def _on_trial(round: Round, lot: FloatArray) -> BoolArray:
     free = round.predicted & ~seen & ~round.awaited & (round.situation.headroom > 0)
     for answered in round.answered.values():
         if (missing := round.trial_size - int((answered & seen).sum())) > 0:
-            tasks: IntArray = round.best(answered & free, -lot, missing)
-            on_trial[tasks] = True
+            on_trial[round.best(answered & free, -lot, missing)] = True
     return on_trial

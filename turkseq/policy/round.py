@@ -1,7 +1,7 @@
 """What every policy needs in order to plan one round."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from turkseq.inference.beliefs import Beliefs
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.policy.acceptance import acceptance_bound
 from turkseq.policy.history import History
-from turkseq.policy.orders import ANY_WORKER, ANYONE, Order, Situation, Steering, Verdict
+from turkseq.policy.orders import ANY_WORKER, ANYONE, Order, Plan, Situation, Steering, Verdict
 from turkseq.policy.prices import for_the_quality
 from turkseq.policy.value import bits_from
 from turkseq.questions.fitting import FormBeliefs
@@ -23,7 +23,6 @@ CHECKS_SHARE = 0.2  # of a budget, at most, goes to checking the models
 TIE_BREAK = 1e-9
 NEAR_ZERO = 1e-12  # the least that a divisor may be
 
-_KEPT_FOR_AWAITED = 0.75  # the rest is for trials and checks, on which the calls wait
 _TRIAL = 20
 _LEAST_COST = 0.01  # gains are divided by it
 
@@ -163,11 +162,16 @@ class Round:
             tasks, rank = tasks[top], rank[top]
         return tasks[np.argsort(rank)]
 
-    def fitting(self, orders: list[Order]) -> list[Order]:
-        """Cuts orders down to the room, the headroom and the budget, sparing every first label's money."""
+    def paced(self, plan: Plan) -> Plan:
+        """The tasks that models have yet to see keep their share of the budget."""
+        if self.situation.labels_left is None or not self.awaited.any():
+            return plan
+        return replace(plan, orders=self.fitting(plan.orders, int(self.budget * self.awaited.mean())))
+
+    def fitting(self, orders: list[Order], spare: int = 0) -> list[Order]:
+        """Cuts orders down to the room, the headroom and the budget, less `spare` and every first label's money."""
         room, left = self.situation.room, self.situation.labels_left
-        if left is not None:  # the tasks that models have yet to see keep their share of the budget
-            room = min(room, max(0, left - int(self.budget * self.awaited.mean() * _KEPT_FOR_AWAITED)))
+        room = room if left is None else min(room, max(0, left - spare))
         follow_ups = room if left is None else max(0, left - self.reserved)
         kept = []
         for order in orders:

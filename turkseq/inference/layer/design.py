@@ -1,8 +1,8 @@
 """The classes' scores as a linear function of one tier's predictions.
 
-A score has two kinds of term. A *voice* is a row of log probabilities, which a weight scales: each model's
-own, their mean, and the scores of the tiers before. A *pair* adds to one class whenever a model, or their
-mean, names another: that is a bias, its own or shared.
+A score has two kinds of term. A *voice* is a row that a weight scales: the mean of the models' log
+probabilities, the scores of the tiers before, the models' plurality, and each one's own log probabilities.
+A *pair* adds to one class whenever a model, or their plurality, names another: a bias, its own or shared.
 """
 
 from dataclasses import dataclass, replace
@@ -18,10 +18,11 @@ _NEVER_SURE = 0.002  # of a row's probability is spread evenly, so that its log 
 _MOST_PAIRS = 400
 _STRETCHES = 8  # of the job, along which a voice's weight may change
 
-# The prior of the weights, as a mean and a spread. All others have a mean of 0.
-_TOGETHER, _EARLIER = (0.75, 0.75), (0.75, 0.35)
-_PLURALITY, _OWN, _DRIFT = 1.0, 0.25, 0.05
-_PAIR_SPREADS = np.array([1.0, 0.7, 0.35, 0.5])  # the classes' shares, shared and own bias, shares by stretch
+_TOGETHER, _EARLIER, _PLURALITY, _OWN = range(4)  # the voices' roles, in their order
+_VOICE_MEANS, _VOICE_SPREADS = np.array([0.75, 0.75, 0, 0]), np.array([0.75, 0.35, 1, 0.25])  # as priors
+_DRIFT = 0.05  # the spread of a voice's weight from stretch to stretch
+_SHARES, _SHARED_BIAS, _OWN_BIAS, _SHARES_BY_STRETCH = range(4)  # the pairs' sources, in their order
+_PAIR_SPREADS = np.array([1.0, 0.7, 0.35, 0.5])
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Inputs:
 
     @cached_property
     def named(self) -> FloatArray:
-        """The pairs' first halves: a constant, the mean's classes, each model's, and the stretches."""
+        """The pairs' first halves: a constant, the plurality's classes, each model's, and the stretches."""
         constant = np.full(len(self.earlier), self.constant)
         return np.column_stack([constant, self.plurality, *self.rows, self.stretch[:, 1:]])
 
@@ -81,27 +82,27 @@ class Design:
         kept = np.argsort(-support, axis=None, kind="stable")[:_MOST_PAIRS]
         self._named, self._class = np.divmod(np.sort(kept), k)
 
-        means, spreads = np.zeros((2, 3 + n_models, inputs.stretch.shape[1]))
-        (means[0, 0], means[1, 0]), spreads[:2, 0] = zip(_TOGETHER, _EARLIER, strict=True)
-        spreads[2, 0], spreads[3:, 0], spreads[:, 1:] = _PLURALITY, _OWN, _DRIFT
-        source = np.repeat(np.arange(4), [1, k, k * n_models, means.shape[1] - 1])[self._named]
-        self._voices_shape = means.shape
+        n_voices, n_columns = self._voices_shape = _OWN + n_models, inputs.stretch.shape[1]
+        role = np.minimum(np.arange(n_voices), _OWN)
+        means, spreads = np.zeros((n_voices, n_columns)), np.full((n_voices, n_columns), _DRIFT)
+        means[:, 0], spreads[:, 0] = _VOICE_MEANS[role], _VOICE_SPREADS[role]
+        sizes = [1, k, k * n_models, n_columns - 1]
+        source = np.repeat([_SHARES, _SHARED_BIAS, _OWN_BIAS, _SHARES_BY_STRETCH], sizes)[self._named]
         self.mean = np.append(means, np.zeros(len(source)))
         self.spread = np.append(spreads, _PAIR_SPREADS[source])
         # In a file sorted by class, the classes' shares change along the job. That is fitted, lest it pass
         # for a change in a model, and then dropped: a task's place is no evidence of its class.
-        self.predicts = np.append(np.ones(means.size), source != 3)
+        self.predicts = np.append(np.ones(means.size), source != _SHARES_BY_STRETCH)
 
-        # Weights of one group share a spread, which the votes revise.
-        groups = np.zeros(means.shape, dtype=np.int64)
-        groups[:, 0] = np.minimum(np.arange(len(groups)), 3)
-        groups[:, 1:] = 4 + np.arange(len(groups))[:, None]
-        self.group = np.append(groups, 4 + len(groups) + source)
+        # The votes revise a spread for each group: a role, one voice's drift, or a source.
+        drift = len(_VOICE_MEANS) + np.arange(n_voices)
+        voice_groups = np.column_stack([role] + [drift] * (n_columns - 1))
+        self.group = np.append(voice_groups, drift[-1] + 1 + source)
 
     def unheeding(self, bias: FloatArray) -> FloatArray:
         """The weights that ignore this tier: they give the earlier scores, plus a bias for each class."""
         voices = np.zeros(self._voices_shape)
-        voices[1, 0] = 1
+        voices[_EARLIER, 0] = 1
         return np.append(voices, bias[self._class] * (self._named == 0))
 
     def scores(self, inputs: Inputs, weights: FloatArray) -> FloatArray:

@@ -10,7 +10,7 @@ from turkseq.inference.votes import FloatArray, IntArray
 
 _REVISIONS = 3  # of the priors' spreads
 _SPREAD_STRENGTH = 1.0  # the weights that a group's first spread is worth
-_HEED, _HEED_PRIOR = np.array([0, 0.5, 1]), np.array([0.4, 0.1, 0.5])
+_HEED, _HEED_PRIOR = np.array([0, 0.5, 1]), np.array([0.4, 0.1, 0.5])  # a tier may well be useless
 _MOST_ITERATIONS = 60
 _TOLERANCE = 0.02  # of the gradient, where the curvature is about 1
 
@@ -74,9 +74,8 @@ class Training:
         trait_unit = (people.information + people.spread**-2.0) ** -0.5
 
         def after(step: FloatArray) -> tuple[FloatArray, FloatArray]:
-            return self._weights + weight_unit @ step[:n_weights], self._traits + trait_unit * step[
-                n_weights:
-            ]
+            of_weights, of_traits = np.split(step, [n_weights])
+            return self._weights + weight_unit @ of_weights, self._traits + trait_unit * of_traits
 
         def loss(step: FloatArray) -> tuple[float, FloatArray]:
             weights, traits = after(step)
