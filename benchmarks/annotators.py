@@ -15,10 +15,12 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 import click
 import numpy as np
@@ -130,7 +132,26 @@ def write_job(folder, tasks):
     (folder / "job.toml").write_text(JOB)
 
 
-def measure(folder, annotators, tasks, seconds):
+@contextmanager
+def watching(turkseq):
+    """The job's live report is open in the console, and asks for itself as often as a browser can."""
+    browser, ended = build_opener(HTTPCookieProcessor), threading.Event()
+    root = browser.open(subprocess.check_output([*turkseq, "console"], text=True).strip()).url
+
+    def refresh():
+        while not ended.wait(3):
+            browser.open(Request(f"{root}jobs/load", headers={"X-Live": "1"})).read()
+
+    thread = threading.Thread(target=refresh)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def measure(folder, annotators, tasks, seconds, console):
     turkseq = [sys.executable, "-m", "turkseq", "--home", str(folder / "home")]
     write_job(folder, tasks)
     subprocess.run([*turkseq, "add", "job.toml"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
@@ -145,8 +166,9 @@ def measure(folder, annotators, tasks, seconds):
     ):
         try:
             wait_for(port, daemon)
-            load = Load(port, seconds)
-            asyncio.run(load.run(tokens))
+            with watching(turkseq) if console else nullcontext():
+                load = Load(port, seconds)
+                asyncio.run(load.run(tokens))
         finally:
             daemon.terminate()
     subprocess.run([*run, "--once"], cwd=folder, check=True, capture_output=True)
@@ -178,9 +200,10 @@ def wait_for(port, daemon):
 @click.option("--annotators", default=200, show_default=True)
 @click.option("--tasks", default=100_000, show_default=True)
 @click.option("--seconds", default=60, show_default=True)
-def main(annotators, tasks, seconds):
+@click.option("--console", is_flag=True, help="Keep the console open on the job.")
+def main(annotators, tasks, seconds, console):
     with tempfile.TemporaryDirectory() as folder:
-        for name, value in measure(Path(folder), annotators, tasks, seconds).items():
+        for name, value in measure(Path(folder), annotators, tasks, seconds, console).items():
             click.echo(f"{name:36}{round(value, 2):>10}")
 
 
