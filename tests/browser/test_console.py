@@ -32,7 +32,8 @@ def local(monkeypatch):
 
 
 def click(page, name):
-    page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
+    button, link = (page.get_by_role(role, name=name, exact=True) for role in ("button", "link"))
+    button.or_(link).click()
 
 
 def answer(page, truthful=lambda _: True):
@@ -82,8 +83,6 @@ def test_from_a_csv_to_audited_labels(turkseq, visit):
         click(page, "Review, hardest first")
         expect(page.locator("#item")).to_contain_text("Number 3", timeout=90_000)
         expect(page.locator("#item")).to_contain_text("The crowd")
-        answer(page, lambda _: False)
-        page.keyboard.press("z") if page.locator("#form").is_visible() else click(page, "Back to the last")
         answer(page)
         page.goto(f"{job}/settle")
         click(page, "Draw a sample")
@@ -91,12 +90,15 @@ def test_from_a_csv_to_audited_labels(turkseq, visit):
         expert = visit(page.get_by_label("The private link").input_value(), **LAPTOP)
         click(expert, "Start the audit")
         assert "crowd" not in settled(expert).locator("main").inner_text()
+        answer(expert, lambda _: False)
+        expert.keyboard.press("z")
+        expect(expert.locator("[aria-pressed=true]")).to_be_visible()
         answer(expert)
         expert.reload()
         expect(expert.locator("#count")).to_have_text("1 answered · 2 left")
         expert.context.set_offline(True)
         settled(expert).keyboard.press("1")
-        expect(expert.get_by_role("alert")).to_contain_text("That answer is not saved")
+        expect(expert.locator("#offline")).to_contain_text("That answer is not saved")
         expert.context.set_offline(False)
         for _ in range(2):
             answer(expert)
@@ -109,7 +111,10 @@ def test_from_a_csv_to_audited_labels(turkseq, visit):
             click(page, "Labels as CSV")
         labels = list(csv.DictReader(download.value.path().read_text().splitlines()))
         assert [(row["label"], row["source"]) for row in labels] == [
-            *(("even", "audit"), ("odd", "audit"), ("even", "audit"), ("odd", "review"))
+            ("even", "audit"),
+            ("odd", "audit"),
+            ("even", "audit"),
+            ("odd", "review"),
         ]
         page.goto(job)
         process.terminate()
@@ -144,13 +149,13 @@ def test_other_pages_on_this_host_get_nothing_even_if_they_know_the_path(turkseq
         const options = {{ credentials: "include" }};
         const read = fetch("{root}/", options).then((reply) => reply.text());
         const post = fetch("{root}/jobs/pets/pause", {{ ...options, method: "POST", mode: "no-cors" }});
-        Promise.allSettled([read, post]).then(([{{ status }}]) => (told.textContent = `${{status}} [${{cookies}}]`));
+        const tell = ([outcome]) => (told.textContent = outcome.status + " [" + cookies + "]");
+        Promise.allSettled([read, post]).then(tell);
         </script>"""
     form = '<form method="post">${text}<button name="label" value="cat">cat</button>'
     Path("page.html").write_text(f'{tries}{form}<button name="label" value="dog">dog</button></form>')
-    Path("other.html").write_text(
-        f'{tries}<iframe src="{root}/"></iframe><form method="post" action="{root}/jobs/pets/pause"><button>Go</button>'
-    )
+    forged = f'<form method="post" action="{root}/jobs/pets/pause"><button>Go</button></form>'
+    Path("other.html").write_text(f'{tries}<iframe src="{root}/"></iframe>{forged}')
     add_pets(turkseq, 'template = "page.html"')
     page.on("request", lambda request: request.url.startswith(root) or sent.append(request))
     with BackgroundDaemon(load_settings()):
