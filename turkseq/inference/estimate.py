@@ -102,15 +102,12 @@ class Given:
 
     @property
     def model_name(self) -> str:
-        return self.model.model if isinstance(self.model, Strategy) else self.model
+        return self._strategy.model if self._strategy else str(self.model)
 
     def evidence(self, predicted: Predicted | None = None) -> Evidence:
-        in_order, half_life = (
-            (True, self.model.half_life) if isinstance(self.model, Strategy) else (False, None)
-        )
-        return Evidence(
-            self.votes, self.known, predicted.prior if predicted else None, self.records, in_order, half_life
-        )
+        prior, strategy = predicted.prior if predicted else None, self._strategy
+        half_life = strategy.half_life if strategy else None
+        return Evidence(self.votes, self.known, prior, self.records, strategy is not None, half_life)
 
     def predicted(self, earlier: Predicted | None) -> Predicted | None:
         """What the models make of the tasks, where labels are classes."""
@@ -118,4 +115,8 @@ class Given:
             return None
         if earlier and earlier.holds_for(self.predictions, self.votes, self.known):
             return earlier
-        return predict_classes(self.predictions, self.votes, self.known, isinstance(self.model, Strategy))
+        return predict_classes(self.predictions, self.votes, self.known, self._strategy is not None)
+
+    @property
+    def _strategy(self) -> Strategy | None:
+        return self.model if isinstance(self.model, Strategy) else None

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turkseq.inference.gain import draw
 from turkseq.inference.numerics import normalised
-from turkseq.inference.votes import FloatArray
+from turkseq.inference.votes import BoolArray, FloatArray
 
 SURE = 40.0  # log odds
 
@@ -43,6 +44,12 @@ class SetPrior(NamedTuple):
         total = np.einsum("ts->t", sizes)[:, None]
         tags = odds * (weights[2] / (1 + odds) + (weights[1] - weights[2]) * none[:, None])
         return Sets((tags / total).clip(0, 1), sizes / total)
+
+    def drawn(self, evidence: FloatArray, rng: np.random.Generator) -> BoolArray:
+        """A set for each task. One of several tags has its two likeliest by lot, and any others by chance."""
+        size = draw(self.given(evidence).sizes, rng)[:, None]
+        lots = (self.log_odds + evidence).clip(-SURE, SURE) + rng.logistic(size=evidence.shape)
+        return np.asarray((np.argsort(-lots).argsort() < size) | ((size > 1) & (lots > 0)))
 
     def moved_toward(self, tags: FloatArray, sizes: FloatArray) -> "SetPrior":
         """By iterative scaling, toward these shares of each tag and of each size."""

@@ -84,7 +84,7 @@ class TagBeliefs(Estimate):
         return type(self)(self.rates, self.checked, self.prior, self.shared, *by_task, [])
 
     def draw_truth(self, rng: np.random.Generator) -> FloatArray:
-        return (rng.random(self.posterior.shape) < self.posterior).astype(np.float64)
+        return self.prior.drawn(self.lift + self.heard, rng).astype(np.float64)
 
     def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
         missing, adding = self.rates.take(workers)
