@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from benchmarks._forms import CHOICE, FORMS, PERCENT, PREFERENCE, STARS, TAGS, simulated_form
@@ -155,6 +157,28 @@ def test_a_dependent_question_counts_only_where_it_applies():
     assert beliefs.gain(every, profiles)[:, 0] == pytest.approx(own[0] + beliefs.posteriors[0][:, 0] * own[2])
     known = np.array([[0, -1, 3], [0, -1, -1], [1, -1, -1], [-1, -1, 3]])
     assert complete(questions, known).tolist() == [True, False, True, False]
+
+
+@every_kind
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(seed=st.integers(0, 10**6))
+def test_any_small_job_gives_numbers(question, seed):
+    rng = np.random.default_rng(seed)
+    tasks, workers, top = rng.integers(1, 12), rng.integers(1, 6), rng.choice([1, 2, len(question.options)])
+    task, worker = np.nonzero(rng.random((tasks, workers)) < rng.random())
+    votes = FormVotes(task, worker, rng.integers(top, size=(len(task), 1)), tasks, workers)
+    known, said = np.where(
+        rng.random((2, tasks)) < rng.random((2, 1)) ** 3, rng.integers(top, size=(2, tasks)), NO_LABEL
+    )
+    records = rng.random(workers), rng.integers(100, size=workers)
+    given = known[:, None], [{"m": question.as_prediction(said)}], records
+    start = fit_form([question], Strategy(), votes.take(slice(len(votes) // 2)), *given)
+    for beliefs in (start, fit_form([question], Strategy(half_life=5), votes, *given, start)):
+        gain = beliefs.gain(slice(None), beliefs.profiles(np.arange(-1, workers + 1)))
+        assert np.isfinite(beliefs.posteriors[0]).all()
+        assert np.isfinite([beliefs.skill, beliefs.skill_error]).all()
+        for share in (gain / len(question.options), beliefs.confidence, beliefs.accuracy):
+            assert ((share >= 0) & (share <= 1)).all()
 
 
 def test_the_papers_policies_and_models_say_what_they_cannot_serve():

@@ -10,6 +10,7 @@ from benchmarks._forms import PERCENT, PREFERENCE, STARS, TAGS, simulated_form
 from turkseq.inference.form_votes import FormVotes
 from turkseq.questions import NO_LABEL, Rating
 from turkseq.questions.fitting import fit_form
+from turkseq.replay.demo import answers_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 POINTS = np.array([1, 0, 0.5])  # for the first of two systems, by verdict
@@ -39,6 +40,14 @@ def test_a_harsh_rater_does_not_lower_the_items_that_they_rate():
     errors = PERCENT.figures(result(PERCENT, votes))["score"] - truth[:, 0]
     theirs = np.isin(np.arange(votes.n_tasks), votes.task[votes.worker == 0])
     assert abs(errors[theirs].mean() - errors[~theirs].mean()) < 3
+
+
+def test_a_stray_click_does_not_move_a_label():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(5, size=400)
+    votes = answers_of(np.array([0.95, 0.92, 0.9]), truth, 5, rng)
+    assert np.mean(STARS.best(result(STARS, FormVotes.of(votes))) == truth) > 0.96
+    assert np.mean((np.bincount(votes.task, votes.label) / 3).round() == truth) < 0.9
 
 
 def test_known_answers_move_a_generous_crowd_onto_their_scale():

@@ -48,12 +48,16 @@ class Tests(NamedTuple):
     weight: FloatArray
 
     def tempered(self, raters: Raters) -> "Tests":
-        """A few wild ratings say less of their workers than a normal law has it, by the errors' kurtosis."""
+        """A few wild ratings say less of their workers than a normal law has it."""
+        return self._replace(weight=self.weight / (1 + self.excess_kurtosis(raters)))
+
+    def excess_kurtosis(self, raters: Raters) -> float:
+        """Of the errors: 0 if they are normal, and more as a few wild ones make up the noise."""
         level, slope, noise, _ = raters.take(self.worker)
         squares = (self.rating - level - slope * self.standing) ** 2 / (noise + slope**2 * self.doubt)
         count, total = len(squares) + PRIOR_STRENGTH, squares.sum() + PRIOR_STRENGTH
         kurtosis = count * (squares @ squares + 3 * PRIOR_STRENGTH) / total**2
-        return self._replace(weight=self.weight / max(1, kurtosis - 2))
+        return max(0.0, float(kurtosis) - 3)
 
 
 @dataclass

@@ -14,14 +14,15 @@ from turkseq.inference.rating_beliefs import (
     COUNT,
     PRECISION,
     PULL,
+    SQUARES,
     RatingBeliefs,
     room_of,
     scatter_of,
     terms_of,
 )
-from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray
+from turkseq.inference.votes import UNKNOWN, FloatArray
 
-_MOST_ITERATIONS, _WARM_ITERATIONS = 12, 2
+_MOST_ITERATIONS, _WARM_ITERATIONS, _SLIP_ITERATIONS = 12, 2, 6
 _TOLERANCE = 0.003  # of the mean change in a standing
 _USUAL_SPAN = 0.3  # of the scale: the spread of a job's ratings, before any is seen
 _EXPERT_SKILL, _EXPERT_RECORD = 0.95, 40
@@ -87,6 +88,7 @@ class _Fit(NamedTuple):
     sums: FloatArray
     centre: float  # of the scores, in lengths of the scale
     spread: float
+    excess_kurtosis: float
 
     def by_people(self) -> tuple[FloatArray, FloatArray]:
         """Each task's weighted mean, and the variance of that."""
@@ -110,9 +112,7 @@ def fit_ratings(given: Given, near: int) -> RatingBeliefs:
         fit = _fit_raters(ratings, (fit.crowd, fit.raters))
         ratings.expect(predicted, fit.centre * n_steps, fit.spread * n_steps)
 
-    room = room_of(fit.by_people()[0])
-    repeats = np.maximum(ratings.per_task - 1, 0)  # from which the noise was learned
-    usual_room = float(repeats @ room + room_of(np.array(fit.centre))) / (repeats.sum() + 1)
+    tapering, usual_room = _tapering(fit, fit.by_people()[0])
     beliefs = RatingBeliefs(
         n_steps=n_steps,
         near=near,
@@ -120,12 +120,12 @@ def fit_ratings(given: Given, near: int) -> RatingBeliefs:
         raters=fit.raters,
         checked=ratings.n_tests(ratings.weight)[:-2],
         prevalence=np.array([fit.centre, fit.spread]) * n_steps,
-        tapering=_tapering(scatter_of(fit.sums), repeats, room / usual_room - 1),
+        tapering=tapering,
         usual_room=usual_room,
         # With no sign of how much workers err, they are taken at their word.
         shrinking=len(ratings.tested) / (len(ratings.tested) + PRIOR_STRENGTH),
         prior=ratings.prior,
-        sums=fit.sums,
+        sums=_without_slips(ratings, fit),
         predicted=predicted,
     )
     beliefs.posterior[known] = np.outer(given.known[known], [1, 0])
@@ -144,7 +144,28 @@ def _fit_raters(ratings: _Ratings, start: tuple[RaterCrowd, Raters] | None) -> _
         sums, standing, tests = ratings.weigh(raters)
         if np.abs(standing - previous).sum() <= _TOLERANCE * np.count_nonzero(ratings.per_task):
             break
-    return _Fit(crowd, raters, sums, *_scale(raters, ratings.n_tests()))
+    return _Fit(crowd, raters, sums, *_scale(raters, ratings.n_tests()), tests.excess_kurtosis(raters))
+
+
+def _without_slips(ratings: _Ratings, fit: _Fit) -> FloatArray:
+    """The sums, with each mean moved toward where Student's t puts it. The scatter stays.
+
+    If ratings scatter less at the ends of the scale even so, one that lies far from the rest is no slip: it
+    is how such ratings are skewed, and the mean stays too.
+    """
+    sums, rows = fit.sums.copy(), np.flatnonzero(ratings.per_task[ratings.task] > 2)
+    tasks, which = np.unique(ratings.task[rows], return_inverse=True)
+    terms = terms_of(fit.raters, ratings.worker[rows], ratings.rating[rows])
+    own, plain = terms[:, PULL] / terms[:, PRECISION], sums[tasks, PULL] / sums[tasks, PRECISION]
+    robust, wildness = plain, fit.excess_kurtosis / (2 * fit.excess_kurtosis + 6)  # 1 / (t's freedom - 2)
+    for _ in range(_SLIP_ITERATIONS):
+        weight = 1 / (1 / terms[:, PRECISION] + wildness * (own - robust[which]) ** 2)
+        robust = np.bincount(which, weight * own) / np.bincount(which, weight)
+    skewed, _ = _tapering(fit._replace(sums=sums[tasks]), fit.centre + fit.spread * robust)
+    mean = plain + (1 - skewed) * (robust - plain)
+    sums[tasks, SQUARES] = scatter_of(sums[tasks]) + sums[tasks, PRECISION] * mean**2
+    sums[tasks, PULL] = sums[tasks, PRECISION] * mean
+    return sums
 
 
 def _scale(raters: Raters, n_tests: FloatArray) -> tuple[float, float]:
@@ -156,7 +177,10 @@ def _scale(raters: Raters, n_tests: FloatArray) -> tuple[float, float]:
     return float(np.average(raters.level, weights=says)), float(np.average(raters.slope, weights=says))
 
 
-def _tapering(scatter: FloatArray, repeats: IntArray, more_room: FloatArray) -> float:
-    """The slope of the tasks' scatter on the room that they have, both as shares of the usual."""
-    slope = more_room @ (scatter - repeats) / (repeats @ more_room**2 + 1)
-    return float(np.clip(slope, 0, 1))
+def _tapering(fit: _Fit, scores: FloatArray) -> tuple[float, float]:
+    """The slope of the tasks' scatter on their room, both as shares of the usual; and the usual room."""
+    room, repeats = room_of(scores), np.maximum(fit.sums[:, COUNT] - 1, 0)
+    usual = float(repeats @ room + room_of(np.array(fit.centre))) / (repeats.sum() + 1)
+    more_room = room / usual - 1
+    slope = more_room @ (scatter_of(fit.sums) - repeats) / (repeats @ more_room**2 + 1)
+    return float(np.clip(slope, 0, 1)), usual
