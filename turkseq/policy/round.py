@@ -169,7 +169,7 @@ class Round:
         return replace(plan, orders=self.fitting(plan.orders, int(self.budget * self.awaited.mean())))
 
     def fitting(self, orders: list[Order], spare: int = 0) -> list[Order]:
-        """Cuts orders down to the room, the headroom and the budget, less `spare` and every first label's money."""
+        """Cuts orders down to the room, the headroom and the budget, less `spare` and first labels' money."""
         room, left = self.situation.room, self.situation.labels_left
         room = room if left is None else min(room, max(0, left - spare))
         follow_ups = room if left is None else max(0, left - self.reserved)
