@@ -338,6 +338,13 @@ def test_settling_in_place(compared, results, ask):
     )
 
 
+def test_a_removed_item_leaves_an_open_audit(turkseq, compared):
+    settling.draw_audit(SETTINGS, "j", 3)
+    first, *rest = settling.next_to_audit(SETTINGS, "j").items
+    turkseq("remove", "items", "j", first.task, "--yes")
+    assert settling.next_to_audit(SETTINGS, "j") == settling.Queue(rest, 2, 0)
+
+
 def test_the_reports_body_fits_a_strict_page(compared):
     links = Links("/items/{}".format, "/people/{}".format, "/review", "/audit")
     fragment = report_fragment(SETTINGS, "j", links).value

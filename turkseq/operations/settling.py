@@ -17,7 +17,7 @@ from turkseq.results.expert_items import Handed, for_audit, for_review
 from turkseq.results.marks import mark_of, parse_mark
 from turkseq.results.review import not_for_review, unsettled
 from turkseq.store import expert
-from turkseq.store.expert import audits_of, checks_of
+from turkseq.store.expert import audits_of, checks_of, waiting_in
 from turkseq.store.jobs import Job, job_named
 from turkseq.store.store import Store
 from turkseq.store.tasks import sources_of_known, task_at, task_named
@@ -60,10 +60,10 @@ def next_to_audit(settings: Settings, name: str, size: int = 20) -> Queue:
         job = job_named(store, name)
         if not (audits := audits_of(store, job.id)):
             return Queue([], 0, 0)
-        checks = checks_of(store, audits[-1])
-        waiting = [check.task for check in checks if check.answer is None]
+        waiting = waiting_in(store, audits[-1])
+        done = sum(check.answer is not None for check in checks_of(store, audits[-1]))
         rows = for_audit(store, job, audits[-1], waiting[:size])
-        return _queue(job, rows, len(waiting), len(checks) - len(waiting))
+        return _queue(job, rows, len(waiting), done)
 
 
 def answer_review(settings: Settings, name: str, mark: str, fields: Fields) -> None:

@@ -1,7 +1,5 @@
 """How the systems that a job compares stand against each other."""
 
-from operator import itemgetter
-
 import msgspec
 import numpy as np
 from msgspec.structs import astuple
@@ -44,7 +42,8 @@ def standings(store: Store, evidence: Evidence, place: int) -> list[Standing]:
     systems = [question.compared] * len(tasks)
     if question.hides:
         rows = ids_and_fields(store, evidence.job.id, tasks.tolist())
-        systems = [itemgetter(*question.hides)(msgspec.json.decode(fields)) for _, fields in rows]
+        items = (msgspec.json.decode(fields) for _, fields in rows)
+        systems = [tuple(item.get(column, "") for column in question.hides) for item in items]
     return question.standings(evidence.beliefs.posteriors[place][tasks], *zip(*systems, strict=True))
 
 

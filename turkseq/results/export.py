@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from turkseq.base.clock import HOUR
 from turkseq.inference.votes import IntArray
-from turkseq.questions import NO_LABEL, Question
+from turkseq.questions import NO_LABEL, Labels, Question
 from turkseq.questions.form import applies
 from turkseq.questions.outcome import applying
 from turkseq.results.costs import Pay, cost_by_task, pay_by_worker
@@ -87,9 +87,11 @@ def _words_by_item(store: Store, evidence: Evidence, tasks: IntArray) -> dict[st
     questions, (task, worker, labels, _) = evidence.job.spec.questions, evidence.answers
     names, words = _words_by_answer(store, evidence, task, worker)
     dependent = {each.name: each for each in questions if each.when}
-    sides = cache(
-        lambda answer: "".join(f" (saw {left} on the left)" for left in seen_on_the_left(questions, answer))
-    )
+
+    @cache
+    def sides(answer: Labels) -> str:
+        return "".join(f" (saw {column} on the left)" for column in seen_on_the_left(questions, answer))
+
     lines: dict[str, dict[int, list[str]]] = {name: defaultdict(list) for name in names}
     for at, own in words.items():
         writer, item = _name(evidence, worker[at]) + sides(tuple(labels[at].tolist())), int(task[at])
@@ -121,9 +123,8 @@ def votes_of(store: Store, evidence: Evidence) -> dict[str, Column]:
         table |= _answer_columns(question, answer_column(questions, question), labels[:, place])
     table["seconds"] = seconds
     if any(people := [member["name"] for member in evidence.members]):
-        table |= apart_from(
-            [*table, *(each.name for each in questions)], {"name": picked(people, worker)}, "worker_"
-        )
+        taken = [*table, *(question.name for question in questions)]
+        table |= apart_from(taken, {"name": picked(people, worker)}, "worker_")
     names, words = _words_by_answer(store, evidence, task, worker)
     written = {
         name: text_column([words.get(at, {}).get(name, "") for at in range(len(task))]) for name in names
@@ -157,9 +158,8 @@ def _words_by_answer(
     if len(others) <= _MOST_WRITTEN_COLUMNS:
         return names, words
     with_a_column = set(names) - {_OVERFLOW}
-    return list(dict.fromkeys([*names, _OVERFLOW])), {
-        at: _with_overflow(own, with_a_column) for at, own in words.items()
-    }
+    words = {at: _with_overflow(own, with_a_column) for at, own in words.items()}
+    return list(dict.fromkeys([*names, _OVERFLOW])), words
 
 
 def _with_overflow(words: Words, with_a_column: Collection[str]) -> Words:

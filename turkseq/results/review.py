@@ -11,7 +11,7 @@ from turkseq.inference.votes import BoolArray, FloatArray, IntArray
 from turkseq.questions import NO_LABEL, Question
 from turkseq.results.evidence import Evidence
 from turkseq.results.wording import as_said, with_results
-from turkseq.store.expert import Audit, audits_of, begin_audit, checks_of, extend_audit
+from turkseq.store.expert import Audit, audits_of, begin_audit, checks_of, extend_audit, waiting_in
 from turkseq.store.jobs import Job
 from turkseq.store.states import OPEN, REMOVED, Stop
 from turkseq.store.store import Store
@@ -102,7 +102,7 @@ def draw_sample(
         audits = audits_of(store, job.id)
         audit = audits[-1] if audits and audits[-1].basis == basis else _begin(store, evidence, basis, now)
         checks = checks_of(store, audit)
-        waiting = [check.task for check in checks if check.answer is None][:size]
+        waiting = waiting_in(store, audit)[:size]
         rest = np.setdiff1d(np.flatnonzero(in_doubt.any(axis=1)), [check.task for check in checks])
         rng = np.random.default_rng([job.spec.seed, audit.number, len(checks)])
         drawn = rng.permutation(rest)[: size - len(waiting)].tolist()
@@ -125,4 +125,4 @@ def _begin(store: Store, evidence: Evidence, basis: str, now: float) -> Audit:
 def awaiting_audit(store: Store, job: int) -> set[int]:
     """The unanswered tasks of the newest sample. No sheet shows what the crowd said of them."""
     audits = audits_of(store, job)[-1:]
-    return {check.task for audit in audits for check in checks_of(store, audit) if check.answer is None}
+    return {task for audit in audits for task in waiting_in(store, audit)}

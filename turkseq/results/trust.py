@@ -11,7 +11,6 @@ from turkseq.store.store import Store
 
 class Trust(Struct, frozen=True, kw_only=True):
     overview: ModelsOverview  # as `status` has it
-    left_to_models: int  # items whose label no person gave
     agreement: dict[str, float]  # of each model with every vote on its items, which are mostly the doubtful
 
 
@@ -19,12 +18,7 @@ def trust_of(store: Store, evidence: Evidence) -> Trust | None:
     """None for a job with no model."""
     if (overview := models_overview(store, evidence.job)) is None:
         return None
-    unseen = (evidence.votes.per_task() == 0) & (evidence.known == NO_LABEL).all(axis=1)
-    return Trust(
-        overview=overview,
-        left_to_models=int((unseen & evidence.labelled).sum()),
-        agreement=_agreement(evidence),
-    )
+    return Trust(overview=overview, agreement=_agreement(evidence))
 
 
 def _agreement(evidence: Evidence) -> dict[str, float]:

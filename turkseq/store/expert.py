@@ -5,6 +5,7 @@ An audit holds the answers from its own sheets. A review changes a task's label,
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -51,6 +52,13 @@ def checks_of(store: Store, audit: Audit) -> list[Check]:
     sql = "SELECT task, labels, answer, blind FROM audited WHERE audit = ? ORDER BY position"
     rows = store.tuples(sql, [audit.id])
     return [Check(task, loaded(labels), loaded(answer), bool(blind)) for task, labels, answer, blind in rows]
+
+
+def waiting_in(store: Store, audit: Audit) -> list[int]:
+    """The tasks that have no answer and have not been removed, in the order drawn."""
+    sql = f"""SELECT task FROM audits JOIN audited ON audit = audits.id CROSS JOIN tasks USING (job, task)
+              WHERE audit = ? AND answer IS NULL AND state != '{REMOVED}' ORDER BY position"""
+    return [task for (task,) in store.tuples(sql, [audit.id])]
 
 
 def audit_basis(store: Store, job: Job) -> str:
@@ -108,9 +116,8 @@ def set_known(store: Store, job: Job, answers: Answers, source: Literal["review"
     questions = job.spec.questions
     with store.transaction():
         sql = "SELECT known FROM json_each(?) CROSS JOIN tasks WHERE job = ? AND task = value"
-        earlier = as_rows(
-            questions, [loaded(row[0]) for row in store.tuples(sql, [as_json([*answers]), job.id])]
-        )
+        held = [loaded(text) for (text,) in store.tuples(sql, [as_json([*answers]), job.id])]
+        earlier = as_rows(questions, held)
         known = overlaid(questions, earlier, as_rows(questions, [*answers.values()]))
         rows = zip(answers, map(stored, known.tolist()), complete(questions, known).tolist(), strict=True)
         was_stopped = f"state = '{Stop.KNOWN}'"
@@ -120,11 +127,7 @@ def set_known(store: Store, job: Job, answers: Answers, source: Literal["review"
                        iif({was_stopped}, coalesce(crowd_state, '{OPEN}'), state)),
                    crowd_state = iif(?5, iif({was_stopped}, crowd_state, state), NULL)
                WHERE job = ?1 AND task = ?3 AND state != '{REMOVED}'""",
-            (
-                (job.id, source, *row)
-                for row, is_new in zip(rows, (known != earlier).any(axis=1), strict=True)
-                if is_new
-            ),
+            ((job.id, source, *row) for row in compress(rows, (known != earlier).any(axis=1))),
         )
         store.execute("UPDATE jobs SET revision = revision + 1 WHERE id = ?", [job.id])
 
