@@ -359,9 +359,16 @@ def test_the_reports_body_fits_a_strict_page(compared):
     )
 
 
-@pytest.mark.parametrize("kept", range(4))
-def test_each_kind_alone_before_and_after_its_votes(turkseq, results, ask, kept):
-    alone = replace(SPEC, questions=(replace(QUESTIONS[kept], when={}),), overlap=2)
+@pytest.mark.parametrize(
+    ("question", "drawn"),
+    [
+        (QUESTIONS[0], "Systems compared"),
+        (replace(QUESTIONS[1], scale=(Decimal(1), Decimal(100))), "Items by rating"),
+        (replace(QUESTIONS[3], when={}), "Class balance"),
+    ],
+)
+def test_each_kind_alone_before_and_after_its_votes(turkseq, results, ask, question, drawn):
+    alone = replace(SPEC, questions=(question,), overlap=2)
     with World(home=Path("home")) as world:
         world.run = lambda: None
         run_comparison(world, 12, spec=alone)
@@ -370,7 +377,7 @@ def test_each_kind_alone_before_and_after_its_votes(turkseq, results, ask, kept)
         assert "No label has been bought yet" in turkseq("report", "j", "-o", "-").stdout
         World.run(world)
     assert list(results()["c0"])[:4] == ["task", "label", "confidence", "n_labels"]
-    assert "Commonest mistake" in turkseq("report", "j", "-o", "-").stdout
+    assert drawn in turkseq("report", "j", "-o", "-").stdout
     turkseq("audit", "j", "-o", "sample.csv")
     assert (
         ask("audit", "--answers", write("one.csv", [{"task": "c0", "label": alone.questions[0].options[0]}]))[
