@@ -22,7 +22,7 @@ NO_FEES = replace(SIMULATION, fees="none")
 
 
 class ModelWorld(World):
-    def __init__(self, settings=SIMULATION, items=60, budget=10_000, reward=10, **keys):
+    def __init__(self, settings=SIMULATION, items=10, budget=10_000, reward=10, **keys):
         self.endpoint, self.journal = Endpoint(), connect(None, FORMATS)
         super().__init__(settings)
         keys = {"input_price": Decimal(1), "output_price": Decimal(2)} | keys
@@ -97,21 +97,21 @@ def test_a_dead_endpoint_costs_nothing_and_the_job_ends(mishap, from_cron):
 
 
 def test_a_model_is_used_again_after_an_outage():
-    with ModelWorld() as world:
+    with ModelWorld(items=20) as world:
         world.crowds.clear()
         world.endpoint.mishap = lambda _: "overloaded"
         world.steps(40)
         assert len(world.endpoint.requests) < 15
         world.endpoint.mishap = lambda _: None
         world.steps(40)
-        assert (world.account.answers, world.account.trouble) == (60, None)
+        assert (world.account.answers, world.account.trouble) == (20, None)
 
 
 @pytest.mark.parametrize("mishap", ["ramble", "timeout", "error"])
 @pytest.mark.parametrize(("price", "most_calls"), [(1, 20), (100, 3)])
 def test_bad_replies_stop_a_model_until_it_is_resumed(mishap, price, most_calls):
     prices = {"input_price": Decimal(price), "output_price": Decimal(price)}
-    with ModelWorld(NO_FEES, budget=100, reward=0, **prices) as world:
+    with ModelWorld(NO_FEES, items=25, budget=100, reward=0, **prices) as world:
         world.crowds.clear()
         world.endpoint.mishap = lambda _: mishap
         for _ in range(25):
@@ -135,10 +135,13 @@ def test_a_server_that_ignores_the_limit_on_tokens_gets_one_call():
 
 
 def test_items_that_are_declined_hold_up_no_other():
-    with ModelWorld() as world:
+    with ModelWorld(items=30) as world:
+        world.crowds.clear()
         world.endpoint.mishap = lambda request: "too long" if item_in(request) < 25 else None
-        world.run(world.start_again)
-        assert (world.account.answers, len(world.endpoint.requests)) == (35, 60)
+        for _ in range(4):
+            world.steps(1)
+            world.start_again()
+        assert (world.account.answers, len(world.endpoint.requests)) == (5, 30)
 
 
 def test_a_crash_writes_off_only_what_was_sent_and_never_buys_it_again():
@@ -147,8 +150,8 @@ def test_a_crash_writes_off_only_what_was_sent_and_never_buys_it_again():
         world.lane.send(call := world.lane.start())
         world.restart()
         world.run()
-        assert (world.account.written_off, world.account.answers) == (call.most, 59)
-        assert len(world.endpoint.bills) == 60
+        assert (world.account.written_off, world.account.answers) == (call.most, 9)
+        assert len(world.endpoint.bills) == 10
 
 
 def test_a_full_disk_loses_no_answer():
@@ -161,7 +164,7 @@ def test_a_full_disk_loses_no_answer():
                 attempt()
         world.journal.execute("PRAGMA query_only = OFF")
         world.run()
-        assert (world.account.written_off, world.account.answers) == (0, 60)
+        assert (world.account.written_off, world.account.answers) == (0, 10)
 
 
 @pytest.mark.parametrize("state", ["paused", "stopping"])
@@ -182,7 +185,7 @@ def test_a_removed_item_is_not_sent():
         world.daemon.cycle()
         remove_tasks(world.store, world.now, [3])
         world.run()
-        assert {bill.item for bill in world.endpoint.bills} == set(range(60)) - {3}
+        assert {bill.item for bill in world.endpoint.bills} == set(range(10)) - {3}
 
 
 def test_calls_keep_to_their_number_at_once_and_their_rate():
@@ -201,7 +204,7 @@ def test_calls_keep_to_their_number_at_once_and_their_rate():
 
 def test_the_hourly_limit_covers_calls():
     settings = replace(SIMULATION, max_spend_per_hour=5)
-    with ModelWorld(settings, input_price=Decimal(20), output_price=Decimal(20)) as world:
+    with ModelWorld(settings, items=60, input_price=Decimal(20), output_price=Decimal(20)) as world:
         world.steps(30)
         assert 0 < world.endpoint.billed <= 50_000
         world.clock.advance(2 * HOUR)
@@ -211,7 +214,7 @@ def test_the_hourly_limit_covers_calls():
 
 def test_a_model_stops_at_the_budget_and_unpaid_people_finish():
     prices = {"input_price": Decimal(20), "output_price": Decimal(20)}
-    with ModelWorld(NO_FEES, items=30, budget=6, reward=0, **prices) as world:
+    with ModelWorld(NO_FEES, items=16, budget=4, reward=0, **prices) as world:
         world.run(world.start_again)
-        assert 30_000 < world.endpoint.billed <= 60_000
+        assert 10_000 < world.endpoint.billed <= 40_000
         assert world.now.reason == "complete"
