@@ -5,7 +5,6 @@ They are read from the stored answers, so that erasing those erases them.
 
 from functools import lru_cache
 
-from turkseq.mturk.answers import read_written
 from turkseq.store.jobs import Job
 from turkseq.store.report import raw_answers
 from turkseq.store.store import Store
@@ -35,6 +34,8 @@ def _collects_words(version: Version) -> bool:
 
 def _words(version: Version, raw: str) -> Words:
     """Read as it was offered, and named as the questions are now."""
+    from turkseq.mturk.answers import read_written  # slow to import, and most jobs collect no words
+
     texts, others = read_written(raw, version.spec)
     words = dict(others)
     for question, move in zip(version.spec.questions, version.moves.each, strict=True):
