@@ -115,8 +115,9 @@ def _values_of(field: str, fields: Mapping[str, Sequence[str]]) -> Iterator[str]
 def read_fields(document: str) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
     for answer in parse_xml(document):
-        values = fields.setdefault(answer.findtext("{*}QuestionIdentifier", "").strip(), [])
-        values += (part.text or "" for part in answer if part.tag.rpartition("}")[2] in _VALUE_TAGS)
+        parts = [(part.tag.rpartition("}")[2], part.text or "") for part in answer]  # quicker than {*}
+        name = next((text for tag, text in parts if tag == "QuestionIdentifier"), "")
+        fields.setdefault(name.strip(), []).extend(text for tag, text in parts if tag in _VALUE_TAGS)
     for text in fields.pop(CROWD_FORM_FIELD, ()):
         forms = json.loads(text or "[]")
         for form in forms if isinstance(forms, list) else [forms]:

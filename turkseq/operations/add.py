@@ -7,9 +7,8 @@ from turkseq.base.errors import InputError
 from turkseq.base.settings import Settings
 from turkseq.base.text import count, some
 from turkseq.jobfile.changes import Change
-from turkseq.jobfile.chat import messages_in
-from turkseq.jobfile.markup import plain_text
 from turkseq.jobfile.reading import JobFile
+from turkseq.jobfile.rich_text import as_text
 from turkseq.jobfile.spec import FieldKind
 from turkseq.learning.items import check as check_learning
 from turkseq.learning.items import text_columns
@@ -187,14 +186,8 @@ def _notes(given: JobFile, edit: Edit | None, added: int, covered: int | None) -
     return notes
 
 
-def _readable(cell: str, kind: FieldKind) -> str:
-    if kind == "chat":
-        return "\n".join(f"{role}: {content}" for role, content in messages_in(cell))
-    return plain_text(cell) if kind == "html" else cell
-
-
 def _first_item(given: JobFile) -> FirstItem:
     spec, item = given.spec, given.items[0]
-    fields = {name: _readable(item.fields[name], kind) for name, kind in spec.shown.items()}
+    fields = {name: as_text(kind, item.fields[name]) for name, kind in spec.shown.items()}
     asked = [Asked(each.name, each.kind, each.ask, each.options, each.when) for each in spec.questions]
     return FirstItem(item.id, fields, asked[0].ask, asked[0].options, asked)
