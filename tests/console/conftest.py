@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -25,8 +26,17 @@ def printed(turkseq):
 
 
 @pytest.fixture
-def pets(app, turkseq):
+def pets(app, turkseq, tmp_path_factory):
     """A job that has ended. Ann is always right, Bob calls two dogs cats, and Cy calls three cats dogs."""
+    saved = tmp_path_factory.getbasetemp() / "pets"
+    if saved.exists():
+        shutil.copytree(saved, ".", dirs_exist_ok=True)
+    else:
+        _label_pets(turkseq)
+        shutil.copytree(".", saved, ignore=shutil.ignore_patterns("console"))
+
+
+def _label_pets(turkseq):
     wrong = {"Ann": (), "Bob": (" 1", " 3"), "Cy": (" 0", " 2", " 4")}
 
     def answer(name, text):

@@ -14,6 +14,9 @@ from turkseq.console import kept
 from turkseq.market import people
 from turkseq.market.market import open_market
 from turkseq.operations import workers
+from turkseq.operations.market import serving_market
+from turkseq.store.entrants import record_try
+from turkseq.store.store import Store
 
 ODD_ID = "p/11 ?#"
 
@@ -126,7 +129,10 @@ def test_money_moves_only_after_its_effect_is_shown(owner, turkseq, printed):
     add_pets(turkseq)
     assert "not an amount" in words_of(owner.post("/jobs/pets/limits", data={"budget": "1,50"}))
     asking = owner.post("/jobs/pets/limits", data={"budget": "20", "max_labels": ""})
-    assert "from 9.00 USD to 20.00 USD. It may then get up to 200 more labels" in words_of(asking)
+    assert (
+        "from 9.00 USD to 20.00 USD. It may then spend up to 20.00 USD more, and get up to 200"
+        in words_of(asking)
+    )
     owner.post("/jobs/pets/limits", data={"budget": "20", "consent": "made up"})
     assert printed("budget", "pets")["budget"] == "9.00"
     owner.agree(asking)
@@ -187,6 +193,29 @@ def test_people_are_excluded_restored_written_to_and_paid_once(owner, pets, turk
     assert "Bob" not in owner.words("/team")
 
 
+def test_someone_who_failed_the_quiz_can_be_admitted(owner, turkseq, printed):
+    Path("quiz.csv").write_text("text,label\nIt purrs,cat\n")
+    add_pets(turkseq, 'quiz = "quiz.csv"')
+    with Store.open(load_settings().home) as store:
+        record_try(store, 1, "ADI", [(1,)], correct=0, passed=False)
+    assert "ADI failed quiz Admit" in owner.words("/jobs/pets/person?id=ADI")
+    owner.post("/jobs/pets/person/admit", data={"id": "ADI"})
+    assert [(each["quiz"], each["list"]) for each in printed("workers")] == [("0/1", "open")]
+
+
+def test_a_note_crosses_another_marketplace_or_says_why_not(pets, turkseq, printed, monkeypatch):
+    bob, keys = ids(printed)["Bob"], printed("market", "keys")
+    with serving_market(load_settings(port=0)) as url:
+        monkeypatch.setenv("TURKSEQ_MARKETPLACE", url)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", keys["key_id"])
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", keys["secret"])
+        turkseq("add", "job.toml", "--home", "elsewhere")
+        turkseq("note", bob, "From afar.", "--home", "elsewhere")
+        assert "did not deliver" in turkseq("note", "ANOBODY", "Hello", "--home", "elsewhere", code=1).stderr
+    with closing(open_market(load_settings())) as market, market.transaction() as state:
+        assert [row["text"] for row in people.latest_messages(state, bob)] == ["From afar."]
+
+
 def test_an_experts_audit_is_blind_and_its_result_is_the_commands(app, owner, pets, turkseq, printed):
     assert "at least one" in words_of(owner.post("/jobs/pets/sample", data={"size": "x"}))
     owner.post("/jobs/pets/sample", data={"size": 12})
@@ -199,7 +228,7 @@ def test_an_experts_audit_is_blind_and_its_result_is_the_commands(app, owner, pe
     for item in expert.get("/jobs/pets/audit/queue").json["items"]:
         assert (
             expert.post(
-                "/jobs/pets/audit/answer", json={"mark": item["key"], "fields": {"label": ["cat"]}}
+                "/jobs/pets/audit/answer", json={"mark": item["mark"], "fields": {"label": ["cat"]}}
             ).json
             == {}
         )

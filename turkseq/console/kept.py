@@ -51,7 +51,7 @@ def kept(job: str, what: str, compute: Callable[[], T], *, current: bool = False
     if stamp.size < LARGE:
         return compute()
     with _shelving:
-        shelf = _shelves.pop(key := (g.settings.home, job, what), None) or _Shelf(
+        shelf = _shelves.pop(key := (g.settings.home, stamp.version, what), None) or _Shelf(
             _begun(stamp.content, compute)
         )
         if _is_due(shelf.newest, stamp.content):

@@ -55,7 +55,7 @@ class Pace(Struct, frozen=True, kw_only=True):
     """Over the last quarter of an hour. Nobody knows how many labels are still wanted, so it gives bounds."""
 
     labels_an_hour: int
-    least_seconds_left: float  # with one more label for each unfinished item
+    least_seconds_left: float | None  # with a label for each unfinished item, unless models may spare it
     most_seconds_left: float | None  # with all the labels that the limits allow
 
 
@@ -74,7 +74,8 @@ class Glance(Struct, frozen=True, kw_only=True):
 
 
 class Stamp(Struct, frozen=True):
-    content: str  # changes with the job's results
+    version: tuple[str, int]  # which job it is, and which edit of it
+    content: str  # changes with its results
     size: int  # its items and votes
 
 
@@ -106,7 +107,7 @@ def stamp_of(settings: Settings, name: str) -> Stamp:
     with Store.open(settings.home) as store, store.snapshot():
         job = job_named(store, name)
         content = digest(repr(job), state_counts(store, job.id), traces_of_change(store, job.id))
-        return Stamp(content, job.n_tasks + next_position(store, job.id))
+        return Stamp((job.tag, job.version), content, job.n_tasks + next_position(store, job.id))
 
 
 def _pace(settings: Settings, store: Store, job: Job, status: JobOverview) -> Pace | None:
@@ -116,9 +117,10 @@ def _pace(settings: Settings, store: Store, job: Job, status: JobOverview) -> Pa
         return None
     seconds_each = max(1, now - first_at) / answers
     unfinished, allowed = status.tasks - status.tasks_stopped, allowance(job, fees_of(settings)).labels
+    least = unfinished if allowed is None else min(unfinished, allowed)
     return Pace(
         labels_an_hour=round(HOUR / seconds_each),
-        least_seconds_left=seconds_each * (unfinished if allowed is None else min(unfinished, allowed)),
+        least_seconds_left=None if status.models else seconds_each * least,
         most_seconds_left=None if allowed is None else seconds_each * allowed,
     )
 

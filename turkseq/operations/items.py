@@ -123,8 +123,6 @@ def catalogue(settings: Settings, name: str) -> Noted[Catalogue]:
 def find(settings: Settings, catalogue: Catalogue, search: Search, start: int = 0, limit: int = 50) -> Found:
     evidence = catalogue.evidence
     with Store.open(settings.home) as store, store.snapshot():
-        if job_named(store, evidence.job.name).tag != evidence.job.tag:
-            raise InputError(f"job {evidence.job.name!r} has been removed")
         tasks = np.flatnonzero(_meets(catalogue, search) & _holds(store, catalogue, search.text))
         if search.order != "file":  # an item with no label comes last
             sign = 1 if search.order == "doubt" else -1

@@ -96,11 +96,12 @@ def effects_of_limits(settings: Settings, name: str, cents: int | None, max_labe
 
 
 def _still_allowed(settings: Settings, job: Job) -> str:
-    price, labels = allowance(job, fees_of(settings))
-    if labels is None:
-        return "It has no limit."
-    cost = f", for about {_money(job, round(price * labels))} with fees" if price and labels else ""
-    return f"It may then get up to {count(labels, 'more label')}{cost}."
+    allowed = []
+    if job.budget is not None and not is_unpaid(job):
+        allowed.append(f"spend up to {_money(job, max(0, job.budget - job.committed + job.reserved))} more")
+    if (labels := allowance(job, fees_of(settings)).labels) is not None:
+        allowed.append(f"get up to {count(labels, 'more label')} from people")
+    return f"It may then {', and '.join(allowed)}." if allowed else "It has no limit."
 
 
 def _money(job: Job, cents: int | None) -> str:

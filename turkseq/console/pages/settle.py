@@ -78,7 +78,7 @@ def queue(job: str, work: Work) -> dict[str, Any]:
         waiting = settling.next_to_audit(g.settings, job, size)
     else:
         waiting = _to_review(job, size, current=True)
-    shown = [as_shown(job, item.description) | {"key": item.mark} for item in waiting.items]
+    shown = [_for_desk(job, item.description, item.mark) for item in waiting.items]
     return {"items": shown, "left": waiting.left, "done": waiting.done}
 
 
@@ -103,13 +103,18 @@ def own_desk(job: str) -> str:
 @routes.get("/label/queue")
 def own_queue(job: str) -> dict[str, Any]:
     story = items.story_of(g.settings, job, task := request.args["id"]).value
-    return {"items": [as_shown(job, story.description) | {"key": task}], "left": 1, "done": 0}
+    return {"items": [_for_desk(job, story.description, task)], "left": 1, "done": 0}
 
 
 @routes.post("/label/answer")
 def own_answer(job: str) -> dict[str, Any]:
     settling.set_label(g.settings, job, *_posted_answer())
     return {}
+
+
+def _for_desk(job: str, description: dict[str, Any], mark: str) -> dict[str, Any]:
+    """A half-filled form is kept under `key`, and its answer comes back with `mark`."""
+    return as_shown(job, description) | {"key": f"{job}/{mark}", "mark": mark}
 
 
 def _to_review(job: str, size: int = _BATCH, *, current: bool) -> settling.Queue:

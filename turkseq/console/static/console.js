@@ -17,11 +17,17 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-at-once] :is(select, [type=checkbox])")) target.form.requestSubmit();
 });
 
-// Long text outlasts a cancelled or refused change, until the page's own text is another.
+// Long text outlasts a cancelled or refused change, until the stored text is another.
 for (const box of document.querySelectorAll("[data-draft]")) {
-  const key = `${location.pathname} ${box.name} ${box.defaultValue}`;
-  box.value = sessionStorage.getItem(key) ?? box.value;
-  box.addEventListener("input", () => sessionStorage.setItem(key, box.value));
+  const key = `${location.pathname} ${box.name}`;
+  const [stored, typed] = JSON.parse(sessionStorage.getItem(key)) ?? [];
+  if (stored === box.defaultValue) box.value = typed;
+  const keep = () => {
+    sessionStorage.setItem(key, JSON.stringify([box.defaultValue, box.value]));
+    box.classList.toggle("unsaved", box.value !== box.defaultValue);
+  };
+  box.addEventListener("input", keep);
+  keep();
 }
 
 export function warn(text) {

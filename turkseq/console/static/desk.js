@@ -45,10 +45,10 @@ async function call(address, body) {
 }
 
 async function answer(fields) {
-  const { key } = form.item;
+  const { key, mark } = form.item;
   let saved = false;
   await whenFree(async () => {
-    await call(root.dataset.answer, { mark: key, fields });
+    await call(root.dataset.answer, { mark, fields });
     saved = true;
     if (!answers.has(key)) counts = { done: counts.done + 1, left: counts.left - 1 };
     answers.set(key, fields);
