@@ -90,7 +90,7 @@ class Stage:
         return [read_reply(answer, SPEC) for answer in self.stored()]
 
     def labels(self):
-        return [choice.problem or SPEC.classes[choice.labels[0]] for choice in self.choices()]
+        return [choice.problem or SPEC.questions[0].classes[choice.labels[0]] for choice in self.choices()]
 
     def pending(self):
         return sum(hit.pending for hit in self.market.books().hits)

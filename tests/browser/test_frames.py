@@ -14,7 +14,9 @@ from turkseq.market.server import serving
 from turkseq.mturk.page import read_description
 from turkseq.mturk.question import render_question
 
-RADIOS = "".join(f'<label><input type="radio" name="label" value="{c}">{c}</label>' for c in SPEC.classes)
+RADIOS = "".join(
+    f'<label><input type="radio" name="label" value="{c}">{c}</label>' for c in SPEC.questions[0].classes
+)
 FORM = f"""<!DOCTYPE html><form method="post" action="https://www.mturk.com/mturk/externalSubmit">
     {RADIOS}<input name="why" aria-label="Why"><button>Send</button></form>
     <script>onkeydown = (event) => {{

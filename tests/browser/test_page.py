@@ -141,7 +141,7 @@ def test_a_phone_shows_every_class_without_scrolling_sideways(stage, visit):
     )
     post(stage.client, Question=render_question(spec, Item("1", {"text": "x" * 3000})))
     page = visit(stage.link, viewport={"width": 360, "height": 640}, has_touch=True, is_mobile=True)
-    for name in (*spec.classes, "Cannot tell", "Skip"):
+    for name in (*spec.questions[0].classes, "Cannot tell", "Skip"):
         expect(page.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.get_by_role("button", name="class number 7").tap()

@@ -17,8 +17,10 @@ from turkseq.jobfile.template import SITE_WIDGETS
 from turkseq.mturk.answers import read_reply, read_written
 from turkseq.mturk.question import render_question
 
-RADIOS = "".join(f'<label><input type="radio" name="label" value="{c}">{c}</label>' for c in SPEC.classes)
-BUTTONS = "".join(f'<button name="label" value="{c}">{c}</button>' for c in SPEC.classes)
+RADIOS = "".join(
+    f'<label><input type="radio" name="label" value="{c}">{c}</label>' for c in SPEC.questions[0].classes
+)
+BUTTONS = "".join(f'<button name="label" value="{c}">{c}</button>' for c in SPEC.questions[0].classes)
 CLASSIFIER = """<crowd-{0} name="label" categories="['cat', 'dog']" header="Which?" {1}>{2}</crowd-{0}>"""
 WHOLE_PAGE_RULES = ("document-title", "html-has-lang")  # which the page around the frame answers for
 TARGET = "<classification-target>${text}</classification-target>"
@@ -124,7 +126,8 @@ FORMS = {
     "crowd radios": crowd(
         "<crowd-radio-group>"
         + "".join(
-            f'<crowd-radio-button name="label" value="{c}">{c}</crowd-radio-button>' for c in SPEC.classes
+            f'<crowd-radio-button name="label" value="{c}">{c}</crowd-radio-button>'
+            for c in SPEC.questions[0].classes
         )
         + "</crowd-radio-group>"
     ),
@@ -260,7 +263,7 @@ def test_an_image_classifier_keeps_its_buttons_in_view(site, tmp_path, device):
     frame = site.show(template, photo, device, instructions="Count lions as cats.")
     expect(frame.locator("img")).to_have_js_property("naturalHeight", 3000)
     expect(frame.locator("img")).to_be_in_viewport(ratio=0.9)
-    for name in SPEC.classes:
+    for name in SPEC.questions[0].classes:
         expect(frame.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=1)
     assert frame.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert serious_faults(frame) == []

@@ -54,7 +54,7 @@ def test_a_good_model_settles_most_items_and_people_check_a_sample(turkseq):
         assert all(check.share > 0 for check in spot_checks(world.store, job.id))
         world.run()
         assert_settled(world, job)
-        assert world.job(job).reason == "complete, mostly by models"
+        assert world.job(job).reason == "complete"
         assert states(world, job)["settled by models"] > 250
         assert accuracy(world, job) > 0.98
         trust = models_overview(world.store, world.job(job))

@@ -7,7 +7,7 @@ from turkseq.base.venue import JobNotice
 from turkseq.daemon.context import Context
 from turkseq.mturk.description import title_of
 from turkseq.store.jobs import Job, all_jobs
-from turkseq.store.states import COMPLETE, COMPLETE_BY_MODELS, Stop
+from turkseq.store.states import COMPLETE, Stop
 
 
 class Notices:
@@ -43,4 +43,4 @@ class Notices:
 def _state(job: Job) -> Literal["active", "paused", "finished", "ended"]:
     if job.state == "active" or job.state == "paused":
         return job.state
-    return "finished" if job.reason in (COMPLETE, COMPLETE_BY_MODELS, Stop.TEAM_DONE) else "ended"
+    return "finished" if job.reason in (COMPLETE, Stop.TEAM_DONE) else "ended"

@@ -60,18 +60,6 @@ class JobSpec(Strategy, frozen=True, kw_only=True):
     prolific: Terms | None = None  # sittings are paid for, and `reward` is 0
 
     @property
-    def question(self) -> str:
-        return self.questions[0].ask
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.questions[0].options
-
-    @property
-    def answer_field(self) -> str:
-        return self.questions[0].name
-
-    @property
     def quiz_needed(self) -> int:
         return math.ceil(round(self.quiz_pass_mark * len(self.quiz), 6))
 

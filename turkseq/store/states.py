@@ -6,7 +6,6 @@ OPEN = "open"
 WAITING = "waiting for workers"
 REMOVED = "removed"  # by the operator; no view shows such a task
 COMPLETE = "complete"  # why a job ended when no task wanted another label
-COMPLETE_BY_MODELS = "complete, mostly by models"  # likewise, with most tasks settled by them
 
 
 class Stop(StrEnum):

@@ -11,7 +11,7 @@ from turkseq.daemon.planning.snapshot import LatestAnswer, Snapshot
 from turkseq.daemon.view import CODE, UNFINISHED
 from turkseq.inference.votes import IntArray
 from turkseq.store.jobs import JobState
-from turkseq.store.states import COMPLETE, COMPLETE_BY_MODELS, REMOVED, WAITING, Stop
+from turkseq.store.states import COMPLETE, WAITING, Stop
 
 ANSWERS_TO_JUDGE = 20
 
@@ -52,13 +52,6 @@ def halt_when_stalled(snapshot: Snapshot, states: IntArray, *, exhausted: bool) 
     if exhausted and (out_of_money or CODE[WAITING] not in states):
         if left is not None and np.isin(states, UNFINISHED).any():
             return Halt("stopping", Stop.BUDGET)
-        return Halt("stopping", _why_complete(states))
+        return Halt("stopping", Stop.TEAM_DONE if np.isin(states, _SHORT_OF_PEOPLE).any() else COMPLETE)
     quiet_for = snapshot.now - max(snapshot.crew.last_answer_at, snapshot.job.active_since)
     return Halt("stopping", Stop.NO_WORKERS) if quiet_for >= snapshot.job.spec.wait_days * DAY else None
-
-
-def _why_complete(states: IntArray) -> str:
-    if np.isin(states, _SHORT_OF_PEOPLE).any():
-        return Stop.TEAM_DONE
-    mostly_models = 2 * (states == CODE[Stop.MODELS]).sum() > (states != CODE[REMOVED]).sum()
-    return COMPLETE_BY_MODELS if mostly_models else COMPLETE
