@@ -67,13 +67,13 @@ def test_another_rating_is_worth_most_where_people_differ():
 
 def test_a_rating_is_given_in_the_scales_own_points():
     halves = Rating(name="r", ask="?", scale=(Decimal(-1), Decimal(1)), step=Decimal("0.5"))
-    columns = halves.columns(np.array([[3.2, 0.5], [0, 0]]), np.array([2, 0]))
+    columns = halves.columns(np.array([[3.2, 0.5, 1.7], [0, 0, 0]]), np.array([2, 0]))
     assert columns["label"].to_pylist() == ["0.5", "-1"]
     assert np.column_stack([columns[name] for name in ("score", "low", "high")]) == pytest.approx(
         np.array([[0.6, 0.11, 1], [-1, -1, -1]])
     )
-    assert columns["confidence"] == pytest.approx([0.9997, 1], abs=3e-4)  # of rounding to 0 or more
-    assert halves.chance_of(np.array([[3.5, 1.0]]), ["1"]) == pytest.approx(0.5)
+    assert columns["confidence"] == pytest.approx([0.8413, 1], abs=3e-4)  # that an expert says 0 or more
+    assert halves.chance_of(np.array([[3.5, 1, 2]]), ["1"]) == pytest.approx(0.5)
 
 
 def test_at_least_one_tag_is_given_where_all_name_different_ones():

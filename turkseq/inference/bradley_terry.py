@@ -13,7 +13,8 @@ from turkseq.inference.votes import FloatArray, IntArray
 
 _Z = 1.96  # of a 95% interval
 _SPREAD = 3.0  # of the normal priors, which keep an unbeaten system's strength finite
-_MOST_ITERATIONS, _TOLERANCE = 300, 1e-4
+_MOST_ITERATIONS = 100
+_TOLERANCE = 1e-3  # of the log likelihood that a step is to gain
 _LONGEST_STEP = 1.0
 _DRAWS = 2000
 # For a win, a loss and a tie: what the difference in strength, and the taste for ties, add to the log odds.
@@ -71,7 +72,7 @@ def rank_systems(first: IntArray, second: IntArray, likelihood: FloatArray) -> R
         gradient = games.totals(after) - games.totals(before) - prior @ parameters
         step = np.linalg.solve(games.covariance(before) + prior, gradient)
         parameters += step.clip(-_LONGEST_STEP, _LONGEST_STEP)
-        if np.abs(step).max() < _TOLERANCE:
+        if gradient @ step < _TOLERANCE:
             break
 
     # What the outcomes would tell, less what the votes leave open of them (Louis 1982).

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import scipy  # which loads scipy.special on first use
 
+from turkseq.inference.confusion import STRANGER
 from turkseq.inference.estimate import PRIOR_VOTES, Estimate
 from turkseq.inference.layer.scores import PredictedScores
 from turkseq.inference.numerics import sum_by
@@ -23,18 +24,22 @@ _LEAST_ROOM = 0.02
 _HARMLESS = 1 / 16  # of the scale, or a quarter of a point out of five: a miss that is not worth mending
 
 COUNT, PRECISION, PULL, SQUARES = range(4)  # the sums that are kept for each task
+EXPERT = STRANGER - 1  # the row of whoever gives the known answers
 
 
 @dataclass
 class RatingBeliefs(Estimate):
-    """The posterior is a score and its standard error, in steps. A profile is a worker's precision."""
+    """The posterior is a score, its standard error, and the spread of an expert's rating about it.
+
+    All are in steps. A profile is a worker's precision.
+    """
 
     n_steps: int
     near: int  # a rating that misses by no more steps is right
     crowd: RaterCrowd
     raters: Raters  # the workers, the expert and the stranger
     checked: FloatArray
-    prevalence: FloatArray  # the mean and the spread of the scores
+    scale: tuple[float, float]  # the mean and the spread of the scores
     tapering: float  # from 0 for even noise, to 1 for noise in proportion to a binomial's
     usual_room: float  # the mean of `room_of`
     shrinking: float  # how far a rated task is drawn toward the job's mean, from 0 to 1
@@ -44,6 +49,7 @@ class RatingBeliefs(Estimate):
     posterior: FloatArray = field(init=False)
 
     def __post_init__(self) -> None:
+        self.prevalence = self._with_experts_spread(*np.array(self.scale)[:, None])[0]
         self.posterior = self._posterior(slice(None))
 
     @property
@@ -60,7 +66,7 @@ class RatingBeliefs(Estimate):
 
     def accuracy_of(self, workers: IntArray) -> FloatArray:
         level, slope, noise, _ = self.raters.take(self._rows(workers))
-        centre, spread = self.prevalence / self.n_steps
+        centre, spread = np.divide(self.scale, self.n_steps)
         bias, error = level - centre, np.sqrt(noise + (slope - spread) ** 2)
         allowed = (self.near + 0.5) / self.n_steps
         within = scipy.special.ndtr((allowed - bias) / error) - scipy.special.ndtr((-allowed - bias) / error)
@@ -72,7 +78,7 @@ class RatingBeliefs(Estimate):
     def gain(self, tasks: IntArray | slice, n_votes: IntArray, profiles: FloatArray) -> FloatArray:
         """The fall in the squared part of a miss that is not harmless, in lengths of the scale."""
         precision = self.sums[tasks, PRECISION] + 1 / np.nan_to_num(self.prior[tasks, 1], nan=1)
-        error = self.posterior[tasks, 1:] / self.n_steps
+        error = self.posterior[tasks, 1:2] / self.n_steps
         harmful = 2 * scipy.special.ndtr(-_HARMLESS / np.maximum(error, _HARMLESS / 100))
         return np.asarray(harmful * error**2 * profiles / (precision[:, None] + profiles))
 
@@ -97,19 +103,19 @@ class RatingBeliefs(Estimate):
 
     def draw_labels(self, truth: FloatArray, workers: IntArray, rng: np.random.Generator) -> IntArray:
         level, slope, noise, _ = self.raters.take(self._rows(workers))
-        standing = (truth - self.prevalence[0]) / self.prevalence[1]
+        standing = (truth - self.scale[0]) / self.scale[1]
         ratings = rng.normal(level + slope * standing, np.sqrt(noise * self._taper(truth)))
         return np.asarray((ratings.clip(0, 1) * self.n_steps).round(), np.int64)
 
     def _rows(self, workers: IntArray) -> IntArray:
-        return np.where(workers < len(self.raters.level) - 2, workers, -1)
+        return np.where(workers < len(self.raters.level) - 2, workers, STRANGER)
 
     def _taper(self, score: FloatArray) -> FloatArray:
         return 1 + self.tapering * (room_of(score / self.n_steps) / self.usual_room - 1)
 
     def _posterior(self, tasks: IntArray | slice) -> FloatArray:
         (count, precision, pull, _), (expected, doubt) = self.sums[tasks].T, self.prior[tasks].T
-        rated, unpredicted, (centre, spread) = count > 0, np.isnan(doubt), self.prevalence
+        rated, unpredicted, (centre, spread) = count > 0, np.isnan(doubt), self.scale
         expected, doubt = np.nan_to_num(expected), np.nan_to_num(doubt, nan=1)
         weight = np.where(rated & unpredicted, self.shrinking, 1 / doubt)
         score = np.full(len(count), centre)
@@ -118,11 +124,15 @@ class RatingBeliefs(Estimate):
             score = (centre + spread * (pull + drawn * expected) / (precision + drawn)).clip(0, self.n_steps)
         scatter = _USUAL_SCATTER * self._taper(score) + scatter_of(self.sums[tasks])
         noisiness = np.where(rated, scatter / (_USUAL_SCATTER + count - 1), 1)
-        return np.column_stack([score, spread * np.sqrt(noisiness / (precision + 1 / doubt))])
+        return self._with_experts_spread(score, spread * np.sqrt(noisiness / (precision + 1 / doubt)))
+
+    def _with_experts_spread(self, score: FloatArray, error: FloatArray) -> FloatArray:
+        noise = self.raters.noise[EXPERT] * self._taper(score) * self.n_steps**2
+        return np.column_stack([score, error, np.sqrt(error**2 + noise)])
 
     def resumed(self, n_workers: int) -> Raters:
         """For a refit in which there are this many."""
-        return self.raters.take(np.append(self._rows(np.arange(n_workers)), [-2, -1]))
+        return self.raters.take(np.append(self._rows(np.arange(n_workers)), [EXPERT, STRANGER]))
 
 
 def terms_of(raters: Raters, worker: IntArray, rating: FloatArray) -> FloatArray:

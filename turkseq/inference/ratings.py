@@ -12,6 +12,7 @@ from turkseq.inference.numerics import normalised, sum_by
 from turkseq.inference.raters import RaterCrowd, Raters, Tests
 from turkseq.inference.rating_beliefs import (
     COUNT,
+    EXPERT,
     PRECISION,
     PULL,
     SQUARES,
@@ -118,8 +119,8 @@ def fit_ratings(given: Given, near: int) -> RatingBeliefs:
         near=near,
         crowd=fit.crowd,
         raters=fit.raters,
-        checked=ratings.n_tests(ratings.weight)[:-2],
-        prevalence=np.array([fit.centre, fit.spread]) * n_steps,
+        checked=ratings.n_tests(ratings.weight)[:EXPERT],
+        scale=(fit.centre * n_steps, fit.spread * n_steps),
         tapering=tapering,
         usual_room=usual_room,
         # With no sign of how much workers err, they are taken at their word.
@@ -128,7 +129,7 @@ def fit_ratings(given: Given, near: int) -> RatingBeliefs:
         sums=_without_slips(ratings, fit),
         predicted=predicted,
     )
-    beliefs.posterior[known] = np.outer(given.known[known], [1, 0])
+    beliefs.posterior[known] = np.outer(given.known[known], [1, 0, 0])
     return beliefs
 
 
@@ -171,9 +172,9 @@ def _without_slips(ratings: _Ratings, fit: _Fit) -> FloatArray:
 def _scale(raters: Raters, n_tests: FloatArray) -> tuple[float, float]:
     """The mean and the spread of the scores: the careful workers' level and slope, and then the expert's."""
     says = raters.skill**2 * n_tests / (n_tests + PRIOR_STRENGTH)
-    says[-2:] = 0, not says[:-2].any()  # the stranger stands in for a crowd that nothing has tested
+    says[EXPERT:] = 0, not says[:EXPERT].any()  # the stranger stands in for a crowd that nothing has tested
     says = normalised(says)
-    says[-2] = n_tests[-2] / _EXPERT_SAY
+    says[EXPERT] = n_tests[EXPERT] / _EXPERT_SAY
     return float(np.average(raters.level, weights=says)), float(np.average(raters.slope, weights=says))
 
 

@@ -22,7 +22,8 @@ _Z = 1.96  # a 95% interval
 class Rating(Question, frozen=True, kw_only=True):
     """A label is the number of steps from the scale's low end.
 
-    A posterior is a score and its standard error, and a prediction is one number, all in steps too.
+    A posterior is a score, its standard error, and the spread of an expert's rating about it. A prediction is
+    one number. Those are in steps too.
     """
 
     scale: tuple[Decimal, Decimal]
@@ -83,22 +84,22 @@ class Rating(Question, frozen=True, kw_only=True):
 
     @property
     def width(self) -> int:
-        return 2
+        return 3
 
     def best(self, posterior: FloatArray) -> IntArray:
         return np.nan_to_num(np.floor(posterior[:, 0] + 0.5), nan=NO_LABEL).astype(np.int64)
 
     def confidence(self, posterior: FloatArray) -> FloatArray:
-        best = self.best(posterior)
-        return self._below(posterior, best + self._near + 1) - self._below(posterior, best - self._near)
+        """That an expert's rating would be near the label."""
+        best, (score, _, spread) = self.best(posterior), posterior.T
+        return self._between(best - self._near, best + self._near, score, spread)
 
     def chance_of(self, posterior: FloatArray, options: Sequence[str]) -> FloatArray:
-        places = np.flatnonzero(np.isin(self.options, options)).tolist()
-        each = [self._below(posterior, at + 1) - self._below(posterior, at) for at in places]
-        return np.asarray(np.sum(each, axis=0))
+        places, (score, error, _) = np.flatnonzero(np.isin(self.options, options)).tolist(), posterior.T
+        return np.asarray(np.sum([self._between(at, at, score, error) for at in places], axis=0))
 
     def figures(self, posterior: FloatArray) -> dict[str, FloatArray]:
-        score, error = posterior.T
+        score, error, _ = posterior.T
         steps = {"score": score, "low": score - _Z * error, "high": score + _Z * error}
         low_end, step = float(self.scale[0]), float(self.step)
         return {name: low_end + step * column.clip(0, self.n_steps) for name, column in steps.items()}
@@ -121,8 +122,16 @@ class Rating(Question, frozen=True, kw_only=True):
         """The most steps by which a label may miss and still count as right."""
         return int(_NEAR * self.n_steps)
 
-    def _below(self, posterior: FloatArray, label: IntArray | int) -> FloatArray:
-        """The chance that the true score rounds to a lower label."""
-        z = (label - 0.5 - posterior[:, 0]) / np.maximum(posterior[:, 1], 1e-9)
-        normal = (1 + np.tanh(np.sqrt(2 / np.pi) * z * (1 + 0.044715 * z * z))) / 2  # to within 0.0002
-        return np.where(label <= 0, 0 * normal, np.where(label > self.n_steps, 1, normal))
+    def _between(
+        self, low: IntArray | int, high: IntArray | int, mean: FloatArray, spread: FloatArray
+    ) -> FloatArray:
+        """The chance that a normal value is nearest to one of these labels."""
+        spread = np.maximum(spread, 1e-9)
+        under = np.where(low > 0, _normal_below((low - 0.5 - mean) / spread), 0)
+        over = np.where(high < self.n_steps, _normal_below((mean - high - 0.5) / spread), 0)
+        return np.where(np.isnan(mean), np.nan, 1 - under - over)
+
+
+def _normal_below(z: FloatArray) -> FloatArray:
+    """To within 0.0002, and without scipy, which `explain` need not load."""
+    return np.asarray((1 + np.tanh(np.sqrt(2 / np.pi) * z * (1 + 0.044715 * z * z))) / 2)
