@@ -28,6 +28,7 @@ from turkseq.inference.sides import (
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
 _MOST_ITERATIONS, _WARM_ITERATIONS, _TOLERANCE = 60, 4, 2e-4
+_CONVINCING = 30  # checked votes, at which half of the slips count as seen
 
 
 @dataclass
@@ -122,7 +123,7 @@ def fit_preferences(given: Given) -> PreferenceBeliefs:
     where, shape = (votes.task, votes.worker * n_labels + votes.label), (votes.n_tasks, n_rows * n_labels)
     cast = csr_array((np.ones(len(votes)), where), shape)
     counter = csr_array((evidence.freshness, where), shape).T
-    informed, is_checked = (evidence.heard | evidence.has_prior).astype(np.float64), evidence.checked.any()
+    informed = (evidence.heard | evidence.has_prior).astype(np.float64)
 
     crowd, posterior = Screens(evidence, start.types if start else None), np.zeros_like(lift)
     if start:
@@ -133,14 +134,15 @@ def fit_preferences(given: Given) -> PreferenceBeliefs:
         scores = log(shares) + lift + np.asarray(cast @ log(by_label(screens)).reshape(-1, k))
         posterior, previous = softmax(scores), posterior
         screens = crowd.update(on_screen(np.asarray(counter @ posterior).reshape(n_rows, n_labels, k)))
-        if is_checked or predicted:  # or else a common verdict would overrule the only word on a task
+        if evidence.checked.any() or predicted:  # or else a common verdict would overrule a lone vote
             shares = normalised(informed @ posterior + PRIOR_STRENGTH / k)
         if settled(previous, posterior, _TOLERANCE):
             break
 
-    # Slips that nothing has shown must not be taken out of a win rate.
-    weights = log(np.dstack([by_label(screens), by_label(screens if is_checked else leaning_only(screens))]))
-    shared = presumed_shared((1 - _skill(screens) / _skill(leaning_only(screens)))[:-1], evidence.checked)
+    # Slips are taken out of a win rate only as far as they have been seen, and are not just presumed.
+    seen, careful = evidence.checked.sum() / (evidence.checked.sum() + _CONVINCING), leaning_only(screens)
+    weights = log(np.dstack([by_label(screens), by_label(careful + seen * (screens - careful))]))
+    shared = presumed_shared((1 - _skill(screens) / _skill(careful))[:-1], evidence.checked)
     by_task = lift, np.asarray(cast @ weights.reshape(-1, 2 * k)), votes.per_task()
     return PreferenceBeliefs(
         screens, crowd.shares, evidence.checked, shares, shared, weights, *by_task, predicted

@@ -41,9 +41,8 @@ class Screens:
         )
         self.shares = shares or self._usual
         (past, weight), skill = evidence.past, np.repeat(skill, len(self._guesses))
-        self._record = np.outer(weight * past, np.log(skill)) + np.outer(
-            weight * (1 - past), np.log1p(-skill)
-        )
+        knew, guessed = np.outer(past, np.log(skill)), np.outer(1 - past, np.log1p(-skill))
+        self._record = weight[:, None] * (knew + guessed)
 
     def update(self, counts: FloatArray) -> FloatArray:
         """The workers' confusion matrices, from counts of the same shape."""
