@@ -80,6 +80,14 @@ def test_numbers_equal_the_commands(owner, pets, turkseq, printed):
         assert "no-store" in reply.headers["Cache-Control"]
 
 
+def test_an_items_page_has_the_models_answers(owner, turkseq, printed):
+    Path("said.csv").write_text("task,model,label,confidence\np0,small,cat,0.9\n")
+    add_pets(turkseq, 'predictions = "said.csv"')
+    assert "small cat 90% sure" in owner.words("/jobs/pets/item?id=p0")
+    assert printed("status")["jobs"][0]["models"]["summary"][1:] in owner.words("/")
+    assert "1 item Item" in owner.words("/jobs/pets/items?source=prediction")
+
+
 def test_users_text_stays_text(owner, pets, printed):
     owner.post("/team/invite", data={"name": HOSTILE})
     person = f"/jobs/pets/person?id={ids(printed)['Bob']}"

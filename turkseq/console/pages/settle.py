@@ -8,6 +8,7 @@ from flask import Blueprint, g, render_template, request, url_for
 from werkzeug import Response
 
 from turkseq.base.errors import InputError
+from turkseq.base.text import count
 from turkseq.console.guards import for_experts
 from turkseq.console.job_page import job_page
 from turkseq.console.kept import kept
@@ -42,8 +43,8 @@ def hub(job: str) -> str:
 
 @routes.post("/sample")
 def draw(job: str) -> Response:
-    settling.draw_audit(g.settings, job, request.form.get("size", 0, int))
-    return done("The sample is drawn. Answer it yourself, or send an expert a link.")
+    waiting = settling.draw_audit(g.settings, job, request.form.get("size", 0, int))
+    return done(f"The sample has {count(waiting, 'item')} waiting. Answer it yourself, or ask an expert.")
 
 
 @routes.post("/expert")
