@@ -7,8 +7,8 @@ for the best of the crowd. Steering would then feed them. A model with no room f
 import numpy as np
 
 from turkseq.inference.evidence import PRIOR_STRENGTH, Evidence
-from turkseq.inference.layer.people import USUAL_SKILL
-from turkseq.inference.numerics import deviation, log, normalised, settled
+from turkseq.inference.layer.people import USUAL_SKILL, People
+from turkseq.inference.numerics import deviation, log, settled
 from turkseq.inference.pooled import MOST_ITERATIONS, TOLERANCE
 from turkseq.inference.votes import FloatArray
 
@@ -36,8 +36,7 @@ def at_their_word(evidence: Evidence) -> FloatArray:
     votes, (right, wrong) = evidence.votes, evidence.right_and_wrong(PRIOR_STRENGTH)
     scores = votes.tally(np.log(right / wrong * (votes.n_classes - 1))[votes.worker])
     if evidence.prior is not None:
-        shares = normalised(evidence.class_sizes + 1)
-        heard = votes.tally() * np.log1p(np.exp(USUAL_SKILL) / shares)
+        heard = People(votes.tally(), evidence.known).heard(np.exp(USUAL_SKILL))
         scores[evidence.has_prior] = (heard + log(evidence.prior))[evidence.has_prior]
     return scores
 

@@ -4,13 +4,14 @@ import numpy as np
 import scipy  # which loads scipy.optimize, a slow import, on first use
 
 from turkseq.inference.layer.design import Design, Inputs
-from turkseq.inference.layer.people import People
+from turkseq.inference.layer.people import SKILL_SPREAD, USUAL_SKILL, People
 from turkseq.inference.numerics import softmax
 from turkseq.inference.votes import FloatArray, IntArray
 
 _REVISIONS = 3  # of the priors' spreads
 _SPREAD_STRENGTH = 1.0  # the weights that a group's first spread is worth
 _HEED, _HEED_PRIOR = np.array([0, 0.5, 1]), np.array([0.4, 0.1, 0.5])  # a tier may well be useless
+_INFORMATION = 0.1  # about what a vote tells of the voters' skill
 _MOST_ITERATIONS = 60
 _TOLERANCE = 0.02  # of the gradient, where the curvature is about 1
 
@@ -21,7 +22,7 @@ class Training:
     def __init__(self, inputs: Inputs, tally: FloatArray, known: IntArray) -> None:
         self.design = Design(inputs, tally + (known[:, None] == np.arange(tally.shape[1])))
         self._inputs, self._people = inputs, People(tally, known)
-        self._weights, self._spread, self._traits = self.design.mean, self.design.spread, self._people.mean
+        self._weights, self._spread, self._skill = self.design.mean, self.design.spread, USUAL_SKILL
         if len(known):
             self._maximise(self._covariance(self._gradients()))
             for _ in range(_REVISIONS):
@@ -39,7 +40,7 @@ class Training:
         unheeding = design.unheeding((held_out - inputs.earlier).mean(axis=0))
         without = design.scores(inputs, unheeding)
         fits = [
-            self._people.likelihood(without + heed * (held_out - without), self._traits).log for heed in _HEED
+            self._people.likelihood(without + heed * (held_out - without), self._skill).log for heed in _HEED
         ]
         heed = softmax(np.array([fits]) + np.log(_HEED_PRIOR))[0] @ _HEED
         return unheeding + heed * (weights - unheeding), without + heed * (held_out - without)
@@ -52,7 +53,7 @@ class Training:
         return self.design.each_scores(self._inputs, steps * self.design.predicts)
 
     def _gradients(self) -> FloatArray:
-        fit = self._people.likelihood(self.design.scores(self._inputs, self._weights), self._traits)
+        fit = self._people.likelihood(self.design.scores(self._inputs, self._weights), self._skill)
         return self.design.gradients(self._inputs, fit.pull)
 
     def _covariance(self, gradients: FloatArray) -> FloatArray:
@@ -69,25 +70,26 @@ class Training:
 
     def _maximise(self, covariance: FloatArray) -> None:
         """Goes to the posterior's mode, in steps measured by its rough uncertainty."""
-        design, people, n_weights = self.design, self._people, len(self._weights)
+        design, people = self.design, self._people
         weight_unit = np.linalg.cholesky(covariance)
-        trait_unit = (people.information + people.spread**-2.0) ** -0.5
+        skill_unit = (_INFORMATION * people.n_votes + SKILL_SPREAD**-2) ** -0.5
 
-        def after(step: FloatArray) -> tuple[FloatArray, FloatArray]:
-            of_weights, of_traits = np.split(step, [n_weights])
-            return self._weights + weight_unit @ of_weights, self._traits + trait_unit * of_traits
+        def after(step: FloatArray) -> tuple[FloatArray, float]:
+            return self._weights + weight_unit @ step[:-1], self._skill + skill_unit * step[-1]
 
         def loss(step: FloatArray) -> tuple[float, FloatArray]:
-            weights, traits = after(step)
-            fit = people.likelihood(design.scores(self._inputs, weights), traits)
-            odd_weights = (weights - design.mean) / self._spread
-            odd_traits = (traits - people.mean) / people.spread
+            weights, skill = after(step)
+            fit = people.likelihood(design.scores(self._inputs, weights), skill)
+            odd_weights, odd_skill = (
+                (weights - design.mean) / self._spread,
+                (skill - USUAL_SKILL) / SKILL_SPREAD,
+            )
             in_weights = odd_weights / self._spread - design.gradient(self._inputs, fit.pull)
-            in_traits = odd_traits / people.spread - fit.gradient
-            total = (odd_weights @ odd_weights + odd_traits @ odd_traits) / 2 - fit.log
-            return total, np.append(in_weights @ weight_unit, in_traits * trait_unit)
+            in_skill = odd_skill / SKILL_SPREAD - fit.slope
+            total = (odd_weights @ odd_weights + odd_skill**2) / 2 - fit.log
+            return total, np.append(in_weights @ weight_unit, in_skill * skill_unit)
 
-        start = np.zeros(n_weights + len(self._traits))
+        start = np.zeros(len(self._weights) + 1)
         best = scipy.optimize.minimize(
             loss,
             start,
@@ -95,4 +97,4 @@ class Training:
             method="L-BFGS-B",
             options={"maxiter": _MOST_ITERATIONS, "gtol": _TOLERANCE},
         )
-        self._weights, self._traits = after(best.x)
+        self._weights, self._skill = after(best.x)
