@@ -15,6 +15,7 @@ from turkseq.market import people
 from turkseq.market.market import open_market
 from turkseq.operations import workers
 from turkseq.operations.market import serving_market
+from turkseq.operations.status import status
 from turkseq.store.entrants import record_try
 from turkseq.store.store import Store
 
@@ -80,11 +81,11 @@ def test_numbers_equal_the_commands(owner, pets, turkseq, printed):
         assert "no-store" in reply.headers["Cache-Control"]
 
 
-def test_an_items_page_has_the_models_answers(owner, turkseq, printed):
+def test_an_items_page_has_the_models_answers(owner, turkseq):
     Path("said.csv").write_text("task,model,label,confidence\np0,small,cat,0.9\n")
     add_pets(turkseq, 'predictions = "said.csv"')
     assert "small cat 90% sure" in owner.words("/jobs/pets/item?id=p0")
-    assert printed("status")["jobs"][0]["models"]["summary"][1:] in owner.words("/")
+    assert status(load_settings()).value.jobs[0].models.summary[1:] in owner.words("/")
     assert "1 item Item" in owner.words("/jobs/pets/items?source=prediction")
 
 

@@ -1,7 +1,7 @@
 """The templates' filters: numbers, times and messages as people read them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from flask import url_for
@@ -9,7 +9,6 @@ from markupsafe import Markup, escape
 
 from turkseq.base.clock import DAY, HOUR
 from turkseq.base.text import count
-from turkseq.questions import Question
 
 
 def percent(share: float) -> str:
@@ -45,11 +44,6 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most].rstrip()}…"
 
 
-def asked(questions: Sequence[Question]) -> str:
-    others = f" (and {count(len(questions) - 1, 'more question')})" if questions[1:] else ""
-    return clipped(questions[0].ask, 160) + others
-
-
 FILTERS: dict[str, Callable[..., object]] = {
     "number": "{:,}".format,
     "money": "{:,.2f}".format,
@@ -59,6 +53,5 @@ FILTERS: dict[str, Callable[..., object]] = {
     "ago": ago,
     "sentence": sentence,
     "assured": assured,
-    "asked": asked,
     "clipped": clipped,
 }

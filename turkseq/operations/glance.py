@@ -10,6 +10,7 @@ from turkseq.base.clock import HOUR
 from turkseq.base.settings import Settings
 from turkseq.base.text import count
 from turkseq.jobfile.spec import JobSpec
+from turkseq.mturk.description import title_of
 from turkseq.mturk.fees import fees_of
 from turkseq.operations.cycling import collected, local_side_channel
 from turkseq.operations.notes import Noted
@@ -62,6 +63,7 @@ class Pace(Struct, frozen=True, kw_only=True):
 class JobGlance(Struct, frozen=True, kw_only=True):
     status: JobOverview
     spec: JobSpec
+    title: str  # as workers get it
     at_work: list[str]  # whoever has answered in the last five minutes
     pace: Pace | None
 
@@ -94,8 +96,9 @@ def glance(settings: Settings, name: str | None = None) -> Noted[Glance]:
             at_work = (
                 seen_since(store, job.id, time.time() - _AT_WORK_SECONDS) if job.state == "active" else []
             )
+            title = title_of(job.spec.questions)
             pace = _pace(settings, store, job, status) if at_work else None
-            jobs.append(JobGlance(status=status, spec=job.spec, at_work=at_work, pace=pace))
+            jobs.append(JobGlance(status=status, spec=job.spec, title=title, at_work=at_work, pace=pace))
             if job.state == "done":
                 attention += _after_the_end(store, job, status)
             elif job.state == "active":

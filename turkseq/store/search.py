@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import msgspec
+
 from turkseq.jobfile.spec import Item
 from turkseq.store.jobs import Job
 from turkseq.store.states import REMOVED
@@ -30,7 +32,8 @@ def tasks_holding(store: Store, job: Job, words: Sequence[str]) -> list[int]:
     sql = f"""SELECT task FROM tasks WHERE job = ?1 AND task < ?2 AND {in_item}
               UNION ALL SELECT task FROM answers INDEXED BY answers_commented
               WHERE job = ?1 AND task < ?2 AND comment != '' AND {in_comment}"""
-    return [task for (task,) in store.tuples(sql, parameters)]
+    found = store.value(f"SELECT json_group_array(task) FROM ({sql})", parameters)  # quicker than many rows
+    return msgspec.json.decode(found, type=list[int])
 
 
 def _patterns(word: str) -> set[str]:
