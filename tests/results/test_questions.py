@@ -16,7 +16,7 @@ from turkseq.api import Home
 from turkseq.base.errors import InputError
 from turkseq.base.settings import Settings
 from turkseq.inference import Votes
-from turkseq.jobfile.spec import JobSpec
+from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.operations import settling
 from turkseq.operations.report import report_css, report_fragment
 from turkseq.operations.workers import worker_detail
@@ -30,6 +30,7 @@ from turkseq.results.question_figures import agreement
 from turkseq.results.report import Links
 from turkseq.results.wording import answers_by_name
 from turkseq.store.jobs import job_named
+from turkseq.store.loading import add_job
 from turkseq.store.store import Store
 from turkseq.store.votes import load_votes
 
@@ -203,6 +204,15 @@ def test_explain_agrees_with_the_export(turkseq, compared, results, ask):
     said = turkseq("explain", "j", safe).stdout
     assert "Does not apply" in said
     assert "saw on the left" in said
+
+
+def test_explain_before_any_vote_rules_nothing_out_and_lays_the_item_out(turkseq):
+    cells = {"prompt": '[{"role": "user", "content": "Hi"}]', "one": "A\nB", "two": ""}
+    with Store.open(Path("home"), create=True) as store:
+        add_job(store, replace(SPEC, shown=SPEC.shown | {"prompt": "chat"}), [Item("c0", cells)], 0)
+    said = turkseq("explain", "j", "c0").stdout
+    assert said.count("No result yet.") == 4
+    assert "    user: Hi\n  one:\n    A\n    B\n" in said
 
 
 def test_a_careless_worker_shows_on_each_question(turkseq, compared, ask):

@@ -9,6 +9,7 @@ import click
 from turkseq.base.money import format_cents
 from turkseq.base.text import count
 from turkseq.cli._consent import ask_consent, yes_option
+from turkseq.cli._fields import print_fields
 from turkseq.cli._options import home_option, settings_from
 from turkseq.cli._output import json_option, print_json, print_line, progress_bar
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from turkseq.jobfile.changes import Change
     from turkseq.operations.add import Addition, Asked
 
-_PREVIEW_CHARACTERS, _PREVIEW_LINES = 1000, 12  # of each field
+_PREVIEW_CHARACTERS, _PREVIEW_LINES = 1000, 12  # of a diff: each line, and in all
 _PREVIEW_OPTIONS = 30
 _ONE_LINE = 80  # characters of an old and a new value together, above which they are shown as a diff
 
@@ -85,16 +86,7 @@ def _lines_of(change: "Change") -> list[str]:
 def _show_item(addition: "Addition") -> None:
     item = addition.first_item
     print_line("The first item, as a worker will see it:")
-    for name, value in item.fields.items():
-        if (kind := addition.shown[name]) in ("image", "audio", "video"):
-            source = "from its cell" if value.startswith("data:") else value
-            value = f"[{kind} {source}]" if value else ""
-        lines = value[:_PREVIEW_CHARACTERS].expandtabs(4).splitlines()[:_PREVIEW_LINES]
-        print_line(f"  {name}:")
-        for line in lines:
-            print_line(f"    {line}")
-        if len(value) > _PREVIEW_CHARACTERS or len(value.splitlines()) > _PREVIEW_LINES:
-            print_line(f"    ... and so on, {count(len(value), 'character')} in all")
+    print_fields(item.fields, addition.shown)
     for question in item.questions:
         print_line(f"  {_line_of(question)}")
 

@@ -3,14 +3,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from turkseq.cli._fields import print_fields
 from turkseq.cli._options import home_option, settings_from
 from turkseq.cli._output import after_notes, json_option, print_json, print_line, print_records
 from turkseq.store.states import Stop
 
 if TYPE_CHECKING:
     from turkseq.results.explanation import Explanation, QuestionStory, Vote
-
-_LONGEST_FIELD = 300
 
 
 @click.command("explain")
@@ -32,9 +31,10 @@ def command(job: str, task: str, home: str | None, as_json: bool) -> None:
 
 
 def _show(story: "Explanation") -> None:
+    from turkseq.jobfile.rich_text import as_text
+
     print_line(f"Task {story.task} of {story.job}")
-    for column, text in story.item.items():
-        print_line(f"  {column}: {text[:_LONGEST_FIELD]}{'...' if text[_LONGEST_FIELD:] else ''}")
+    print_fields({name: as_text(kind, story.item[name]) for name, kind in story.kinds.items()}, story.kinds)
     print_line()
     print_line(f"State: {story.state} ({story.why})")
     several = len(story.questions) > 1
@@ -65,6 +65,9 @@ def _show(story: "Explanation") -> None:
 def _result_lines(question: "QuestionStory", state: str) -> Iterator[str]:
     if not question.applies:
         yield "Does not apply, going by the earlier questions."
+        return
+    if question.label is None and state != Stop.KNOWN:  # a gold item has a posterior, and no label
+        yield "No result yet."
         return
     if question.label is not None:
         sureness = "unchecked" if state == Stop.UNCHECKED else f"confidence {question.confidence:.3f}"

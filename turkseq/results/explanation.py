@@ -7,9 +7,11 @@ import numpy as np
 from msgspec import Struct
 
 from turkseq.base.money import as_amount
+from turkseq.jobfile.spec import FieldKind
 from turkseq.questions import NO_LABEL, Question
 from turkseq.questions.arrays import FloatArray
-from turkseq.questions.outcome import applying, best_labels, confidences, least
+from turkseq.questions.outcome import best_labels, confidences, least
+from turkseq.questions.partial import ruled_out
 from turkseq.results.audit import assurance
 from turkseq.results.beliefs import accuracy_of, reading_beliefs
 from turkseq.results.wording import answers_by_name, as_said, seen_on_the_left, whole_answer, with_results
@@ -59,7 +61,7 @@ class ModelSaid(Struct, frozen=True, kw_only=True):
 class QuestionStory(Struct, frozen=True, kw_only=True):
     name: str
     ask: str
-    applies: bool  # going by the labels of the earlier questions
+    applies: bool  # unless the label of an earlier question rules it out
     label: str | None
     confidence: float | None
     posterior: dict[str, float]  # each option's probability, or a score and its interval
@@ -71,6 +73,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     unpaid: bool
     task: str
     item: dict[str, str]  # the columns that workers see
+    kinds: dict[str, FieldKind]  # of those columns
     state: str
     why: str
     label: str | None  # the whole answer
@@ -97,7 +100,7 @@ def explain(store: Store, job_name: str, task_id: str, *, latest: bool = False) 
     item, questions = task.item, job.spec.questions
     rows = [posterior[[task.task]] for posterior in beliefs.posteriors]
     labels, confidence = best_labels(questions, rows), confidences(questions, rows)
-    (applies,) = applying(questions, labels).tolist()
+    (applies,) = (~ruled_out(questions, labels)).tolist()
     if item.gold:  # no part of the results
         labels[:], confidence[:] = NO_LABEL, np.nan
     stories = [
@@ -123,6 +126,7 @@ def explain(store: Store, job_name: str, task_id: str, *, latest: bool = False) 
         unpaid=is_unpaid(job),
         task=item.id,
         item={column: item.fields[column] for column in job.spec.shown},
+        kinds=job.spec.shown,
         state=task.state,
         why=why,
         label=whole_answer(questions, labels[0].tolist()),
