@@ -25,6 +25,7 @@ REPEATS = 20
 def run(corpus):
     emotions(corpus)
     simulations()
+    prices()
     crowdinc(corpus)
 
 
@@ -51,47 +52,53 @@ def emotions(corpus):
 def simulations():
     """Section 6. The paper says only that accuracies are random; here they are uniform on 0.5 to 1."""
 
-    def pool(seed, good=20, spammers=0, least=0.5):
-        rng = np.random.default_rng(seed)
-        accuracy = np.append(rng.uniform(least, 1, good), np.full(spammers, 0.5))
-        truth = rng.integers(2, size=100)
-        task, worker = np.divmod(np.arange(100 * len(accuracy)), len(accuracy))
-        label = truth[task] ^ (rng.random(len(task)) > accuracy[worker])
-        return Votes(task, worker, label, 100, len(accuracy), 2), truth, accuracy
-
-    def outcome(seed, crowd=None, priced=False, **choices):
-        votes, truth, accuracy = pool(seed, **crowd or {})
-        strategy, rounds = Strategy(seed=seed, **choices), []
-        price = accuracy / accuracy.mean()
-        indices = replay_directly(
-            votes, strategy, None, cost=price if priced else None, on_progress=lambda *_: rounds.append(1)
-        )
-        right = score(fit(votes.take(indices), strategy).posterior, truth).accuracy
-        return len(indices), right, len(rounds), price[votes.worker[indices]].sum()
-
-    def mean(**choices):
-        return np.mean([outcome(seed, **choices) for seed in seeds(REPEATS)], axis=0)
-
     header("Figure 3a", "labels", "accuracy", "published")
     for overlap, published in ((20, "2,000 labels, 1.00"), (5, "500 labels, 0.85")):
-        labels, accuracy, *_ = mean(policy="fixed", model="one-coin", overlap=overlap)
+        labels, accuracy, *_ = _mean(policy="fixed", model="one-coin", overlap=overlap)
         row(f"overlap {overlap}", f"{labels:.0f}", accuracy, published)
     for policy, published in (("random", "about 1,040"), ("welinder", ""), ("lindley", 675), ("okg", "")):
-        labels, accuracy, *_ = mean(policy=policy)
+        labels, accuracy, *_ = _mean(policy=policy)
         row(policy, f"{labels:.0f}", accuracy, published)
     header("Figure 3c: labels with 10 good workers and", *TABLE_1)
     for spammers in (0, 10, 20):
         crowd = {"good": 10, "spammers": spammers, "least": 0.7}
-        row(f"{spammers} spammers", *(f"{mean(crowd=crowd, policy=policy)[0]:.0f}" for policy in TABLE_1))
+        row(f"{spammers} spammers", *(f"{_mean(crowd=crowd, policy=policy)[0]:.0f}" for policy in TABLE_1))
     header("Figure 3d: workers a round", "labels", "rounds")
     for k in (1, 2, 5):
-        labels, _, rounds, _ = mean(policy="lindley", labels_per_round=k)
+        labels, _, rounds, _ = _mean(policy="lindley", labels_per_round=k)
         row(k, f"{labels:.0f}", f"{rounds:.0f}")
+
+
+def prices():
     header("Figure 3e: prices follow accuracy", "total cost", "accuracy")
     for policy in ("lindley", "default"):
         for priced in (False, True):
-            _, accuracy, _, cost = mean(policy=policy, priced=priced)
+            _, accuracy, _, cost = _mean(policy=policy, priced=priced)
             row(f"{policy}, prices {'weighed' if priced else 'ignored'}", f"{cost:.0f}", accuracy)
+
+
+def _pool(seed, good=20, spammers=0, least=0.5):
+    rng = np.random.default_rng(seed)
+    accuracy = np.append(rng.uniform(least, 1, good), np.full(spammers, 0.5))
+    truth = rng.integers(2, size=100)
+    task, worker = np.divmod(np.arange(100 * len(accuracy)), len(accuracy))
+    label = truth[task] ^ (rng.random(len(task)) > accuracy[worker])
+    return Votes(task, worker, label, 100, len(accuracy), 2), truth, accuracy
+
+
+def _outcome(seed, crowd=None, priced=False, **choices):
+    votes, truth, accuracy = _pool(seed, **crowd or {})
+    strategy, rounds = Strategy(seed=seed, **choices), []
+    price = accuracy / accuracy.mean()
+    indices = replay_directly(
+        votes, strategy, None, cost=price if priced else None, on_progress=lambda *_: rounds.append(1)
+    )
+    right = score(fit(votes.take(indices), strategy).posterior, truth).accuracy
+    return len(indices), right, len(rounds), price[votes.worker[indices]].sum()
+
+
+def _mean(**choices):
+    return np.mean([_outcome(seed, **choices) for seed in seeds(REPEATS)], axis=0)
 
 
 def crowdinc(corpus):

@@ -1,8 +1,8 @@
-"""Learning from the items' text. It needs the embeddings extra to repeat the published figures."""
+"""Learning from the items' text. It needs the embeddings extra to repeat docs/figures.md."""
 
 from benchmarks._saving import WITH_TEXT, table
 
-BUDGETS = 0.5, 1, 2, 3
+BUDGETS = 0.5, 1, 2
 
 
 def run(corpus):

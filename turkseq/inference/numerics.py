@@ -25,7 +25,10 @@ def normalised(x: FloatArray) -> FloatArray:
 
 
 def softmax(scores: FloatArray) -> FloatArray:
-    return normalised(np.exp(scores - row_max(scores)[:, None]))
+    weights = scores - row_max(scores)[:, None]
+    np.exp(weights, out=weights)  # in place: a fit spends a quarter of its time here
+    weights /= np.einsum("tk->t", weights)[:, None]
+    return weights
 
 
 def sum_by(group: IntArray, rows: FloatArray, n_groups: int) -> FloatArray:
