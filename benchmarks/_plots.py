@@ -17,6 +17,6 @@ def plot(name, across, up):
     axes.set(xlabel=across, ylabel=up)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    axes.legend(frameon=False, loc="lower right")
+    axes.legend(frameon=False, loc="best")
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "turkseq"}):
         figure.savefig(IMAGES / f"{name}.svg", metadata={"Date": None})

@@ -26,9 +26,7 @@ def saving(corpus):
     helped = table(corpus, WITH_PREDICTIONS, "predictions", (0.05, 0.1, 0.25, 1, None))
     alone = table(corpus, dict.fromkeys(WITH_PREDICTIONS, 2), None, (1, None))
     every = np.mean([len(v) / v.n_tasks for v, _ in (recorded(corpus, name) for name in WITH_PREDICTIONS)])
-    with plot(
-        "saving", "People's labels per item", "Mean agreement with the reference on three sets"
-    ) as axes:
+    with plot("saving", "People's labels per item", "Mean agreement with the reference") as axes:
         for name, means, colour in (
             ("six models, and people", helped, "#0b5cad"),
             ("people alone", alone, "#777777"),
