@@ -12,3 +12,9 @@ VECTORS_FOLDER = "vectors"  # where its sentence embeddings are cached
 
 # For each question, by the model's name: (tasks, width), with a row of NaN where the model says nothing.
 Predictions: TypeAlias = list[dict[str, "NDArray[np.float64]"]]
+
+
+def has_prediction(rows: "NDArray[np.float64]") -> "NDArray[np.bool_]":
+    """The tasks that one model speaks for."""
+    is_a_number: NDArray[np.bool_] = rows[:, 0] == rows[:, 0]  # with no need to load numpy
+    return is_a_number

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from turkseq.base.money import MILLIONTHS_IN_A_CENT
+from turkseq.base.predictors import has_prediction
 from turkseq.daemon import spending
 from turkseq.daemon.context import Context
 from turkseq.daemon.planning.ending import forced_halt
@@ -125,7 +126,7 @@ class ModelCalls:
             in_flight[self._in_hand(job, model)] = True
             unasked = present & ~model.closed & ~in_flight
             for said in (rows[name] for rows in view.predictions if name in rows):
-                unasked &= np.isnan(said[:, 0])
+                unasked &= ~has_prediction(said)
             price, account = self.price(snapshot, name), accounts.get(name, ModelAccount(name))
             spent = account.spent + price * in_flight.sum()
             on_the_way += spent - account.spent

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from turkseq.base.predictors import Predictions
-from turkseq.inference.predictions import answered
+from turkseq.base.predictors import Predictions, has_prediction
 from turkseq.inference.votes import BoolArray
 from turkseq.store.jobs import Job
 from turkseq.store.predictions import catch_up_predictions, load_predictions
@@ -43,5 +42,9 @@ class PredictionFeed:
         if self._handed_over and self.is_holding_back:
             for models, earlier in zip(self.latest, self._handed_over, strict=True):
                 for name, rows in models.items():
-                    tasks |= answered(rows) & ~answered(earlier[name]) if name in earlier else answered(rows)
+                    tasks |= (
+                        has_prediction(rows) & ~has_prediction(earlier[name])
+                        if name in earlier
+                        else has_prediction(rows)
+                    )
         return tasks

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
+from turkseq.base.predictors import has_prediction
 from turkseq.inference.cells import Cells
 from turkseq.inference.numerics import deviation, log, normalised, softmax
-from turkseq.inference.predictions import answered
 from turkseq.inference.votes import BoolArray, FloatArray, IntArray, Votes
 
 Records = tuple[FloatArray, IntArray]  # per worker: skill in earlier jobs (0 chance, 1 perfect), and votes
@@ -41,7 +41,7 @@ class Evidence:
 
     @cached_property
     def has_prior(self) -> BoolArray:
-        return np.zeros(self.votes.n_tasks, dtype=bool) if self.prior is None else answered(self.prior)
+        return np.zeros(self.votes.n_tasks, dtype=bool) if self.prior is None else has_prediction(self.prior)
 
     @cached_property
     def heard(self) -> BoolArray:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turkseq.base.predictors import has_prediction
 from turkseq.inference.votes import BoolArray, FloatArray
 
 Predictions = Mapping[str, FloatArray]  # by the model's name: (tasks, width), NaN where it says nothing
@@ -39,13 +40,8 @@ def covered(predictions: Predictions | None, n_tasks: int) -> BoolArray:
     """The tasks that have a prediction."""
     some = np.zeros(n_tasks, dtype=bool)
     for rows in (predictions or {}).values():
-        some |= answered(rows)
+        some |= has_prediction(rows)
     return some
-
-
-def answered(rows: FloatArray) -> BoolArray:
-    """The tasks that one model speaks for."""
-    return ~np.isnan(rows[:, 0])
 
 
 def tiers(predictions: Predictions) -> list[Tier]:
@@ -54,11 +50,13 @@ def tiers(predictions: Predictions) -> list[Tier]:
     So a model that was shown only the doubtful tasks is judged on such tasks alone, and the models that saw
     everything are still judged on every vote.
     """
-    reach = {name: int(answered(rows).sum()) for name, rows in sorted(predictions.items())}
+    reach = {name: int(has_prediction(rows).sum()) for name, rows in sorted(predictions.items())}
     groups: list[list[str]] = []
     for name in sorted(filter(reach.get, reach), key=lambda name: -reach[name]):
         if groups and reach[name] >= _SAME_REACH * reach[groups[-1][0]]:
             groups[-1].append(name)
         else:
             groups.append([name])
-    return [Tier(names, np.any([answered(predictions[name]) for name in names], axis=0)) for names in groups]
+    return [
+        Tier(names, np.any([has_prediction(predictions[name]) for name in names], axis=0)) for names in groups
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from turkseq.base.errors import InputError
-from turkseq.base.predictors import LEARNER, Predictions
+from turkseq.base.predictors import LEARNER, Predictions, has_prediction
 from turkseq.base.text import count, some
 from turkseq.inference.votes import FloatArray
 from turkseq.jobfile.answers import label_from, no_answers, no_option, only_result
@@ -46,7 +46,7 @@ def add_imported(
             raise InputError(f"{table.name} has no predictions: its answers are all empty")
         for by_model, rows in zip(predictions, found, strict=True):
             for index, name in enumerate(models):
-                if rows is not None and (own := (model == index) & ~np.isnan(rows[:, 0])).any():
+                if rows is not None and (own := (model == index) & has_prediction(rows)).any():
                     kept = by_model.setdefault(name, np.full((len(tasks), rows.shape[1]), np.nan))
                     if not np.isnan(kept[task[own], 0]).all():
                         raise InputError(
@@ -70,7 +70,7 @@ def predicted_rows(
     rows = np.full((len(table), question.prediction_width), np.nan)
     if probabilities:
         rows = _from_probabilities(table, question, probabilities)
-    if label and (silent := np.isnan(rows[:, 0]) & (table.filled(label) | (not probabilities))).any():
+    if label and (silent := ~has_prediction(rows) & (table.filled(label) | (not probabilities))).any():
         rows[silent] = _from_labels(table.only(silent), question, label, confidence)
     return rows
 
@@ -111,7 +111,7 @@ def _from_labels(table: Table, question: Question, column: str, confidence: str 
         labels = [_label_or_none(cell, question) for cell in cells]
         label = np.array(labels, np.int64 if max(labels) < 2**63 else object)[codes]
         rows = question.as_prediction(label, _confidence(table, confidence, question) if confidence else None)
-    if (strays := np.isnan(rows[:, 0]) & table.filled(column)).any():
+    if (strays := ~has_prediction(rows) & table.filled(column)).any():
         what = f"not among the answers, {some(question.options, 12)}"
         examples = table.only(strays).sample(column)
         if 2 * strays.sum() > table.filled(column).sum():

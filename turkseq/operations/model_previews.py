@@ -8,6 +8,7 @@ import numpy as np
 
 from turkseq.base.errors import InputError
 from turkseq.base.money import cents_for, format_cents
+from turkseq.base.predictors import has_prediction
 from turkseq.base.settings import credential_in
 from turkseq.base.text import count
 from turkseq.jobfile.llm import LanguageModel
@@ -65,7 +66,7 @@ def _answers(store: Store, edit: Edit) -> dict[str, tuple[int, int]]:
     for name in (model.name for model in job.spec.llm):
         answered, outdated = np.zeros((2, job.n_tasks), np.bool_)
         for rows in (models[name] for models in predictions if name in models):
-            answered |= ~np.isnan(rows[:, 0])
+            answered |= has_prediction(rows)
         tasks = edit.outdated_answers.get(name, ())
         outdated[slice(None) if tasks is None else list(tasks)] = True
         found[name] = int((answered & ~outdated).sum()), int((answered & outdated).sum())

@@ -7,9 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from turkseq.base.predictors import Predictions
+from turkseq.base.predictors import Predictions, has_prediction
 from turkseq.base.strategy import Strategy
-from turkseq.inference.predictions import answered
 from turkseq.inference.votes import UNKNOWN, BoolArray, FloatArray, IntArray
 from turkseq.policy import checks, raykar, value
 from turkseq.policy.calls import Calls, Source, worth_making
@@ -138,7 +137,7 @@ class Buyer:
         round = self._round(situation)
         return checks.with_checks(round, round.paced(self._policy.plan(round)))
 
-    def calls(self, situation: Situation, sources: Sequence[Source], money: float = np.inf) -> Calls:
+    def calls(self, situation: Situation, sources: Sequence[Source], money: float) -> Calls:
         """The calls that are worth their price now. `money` is what the budget has left, in labels."""
         return worth_making(self._round(situation), sources, money)
 
@@ -161,7 +160,7 @@ class Buyer:
         )
         self._answered = {}
         for name, rows in chain.from_iterable(models.items() for models in self._predictions):
-            self._answered[name] = answered(rows) | self._answered.get(name, False)
+            self._answered[name] = has_prediction(rows) | self._answered.get(name, False)
         self._stale, self._warm_at, self._absorbed = False, history.n_votes, history.n_votes
         return self._beliefs
 

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from turkseq.base.predictors import has_prediction
 from turkseq.inference.votes import BoolArray, IntArray
 from turkseq.questions import NO_LABEL
 from turkseq.results.evidence import Evidence
@@ -48,7 +49,7 @@ def predicted(evidence: Evidence, place: int) -> BoolArray:
     """The tasks on which any model answers the question at this place."""
     spoken_of = np.zeros(evidence.job.n_tasks, np.bool_)
     for rows in evidence.predictions[place].values():
-        spoken_of |= ~np.isnan(rows[:, 0])
+        spoken_of |= has_prediction(rows)
     return spoken_of
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turkseq.base.errors import InputError
-from turkseq.base.predictors import Predictions
+from turkseq.base.predictors import Predictions, has_prediction
 from turkseq.base.text import count
 from turkseq.jobfile.spec import Item, JobSpec
 from turkseq.questions.moves import Moves
@@ -102,7 +102,7 @@ def _batches(tasks: NDArray[np.int64], predictions: Predictions) -> list[Batch]:
         for question, models in enumerate(predictions)
         for model, rows in models.items()
     )
-    return [batch.take((batch.tasks >= 0) & ~np.isnan(batch.rows[:, 0])) for batch in whole]
+    return [batch.take((batch.tasks >= 0) & has_prediction(batch.rows)) for batch in whole]
 
 
 def _new_predictions(store: Store, job: Job, moves: Moves, given: Sequence[Batch]) -> list[Batch]:

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from turkseq.base.predictors import LEARNER, Predictions
+from turkseq.base.predictors import LEARNER, Predictions, has_prediction
 from turkseq.questions.moves import Moves
 from turkseq.store.jobs import Job
 from turkseq.store.store import Store, as_json
@@ -147,7 +147,7 @@ def _updated(held: Predictions, job: Job, blocks: Iterable[tuple[int, Batch]]) -
             models[block.model][first : first + BLOCK] = np.nan
             models[block.model][block.tasks] = block.rows
     return [
-        {model: rows for model, rows in sorted(models.items()) if not np.isnan(rows[:, 0]).all()}
+        {model: rows for model, rows in sorted(models.items()) if has_prediction(rows).any()}
         for models in predictions
     ]
 

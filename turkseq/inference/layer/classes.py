@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turkseq.base.predictors import has_prediction
 from turkseq.inference.layer.design import Design, Inputs
 from turkseq.inference.layer.training import Training
 from turkseq.inference.numerics import normalised, row_max, softmax
-from turkseq.inference.predictions import Doubt, Predictions, answered, tiers
+from turkseq.inference.predictions import Doubt, Predictions, tiers
 from turkseq.inference.votes import UNKNOWN, FloatArray, IntArray, Votes
 
 _MOST_TASKS = 5000  # to train on
@@ -56,7 +57,7 @@ class Predicted:
                 scores[name][tasks] = design.scores(inputs.only(model, scores[name][tasks]), weights)
         k, every = self.prior.shape[1], np.arange(len(label))
         odds = {name: (k * part[every, label] - part.sum(axis=1)) / (k - 1) for name, part in scores.items()}
-        return {name: np.where(answered(self.predictions[name]), odds[name], np.nan) for name in odds}
+        return {name: np.where(has_prediction(self.predictions[name]), odds[name], np.nan) for name in odds}
 
 
 def predict_classes(predictions: Predictions, votes: Votes, known: IntArray, in_order: bool) -> Predicted:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from turkseq.inference.predictions import answered
+from turkseq.base.predictors import has_prediction
 from turkseq.inference.votes import FloatArray, IntArray
 
 _BARE_LABEL = 0.8  # how often a label that comes with no probability is presumed right
@@ -38,10 +38,10 @@ class Inputs:
     def of(cls, predictions: list[FloatArray], earlier: FloatArray, in_order: bool) -> "Inputs":
         logs, rows = np.zeros((2, len(predictions), *earlier.shape))
         for model, given in enumerate(predictions):
-            speaks = answered(given)
+            speaks = has_prediction(given)
             logs[model, speaks] = _centred_log(given[speaks])
             rows[model, speaks] = given[speaks] - given[speaks].mean(axis=0)
-        speakers = np.sum([answered(given) for given in predictions], axis=0)[:, None]
+        speakers = np.sum([has_prediction(given) for given in predictions], axis=0)[:, None]
         place = np.linspace(0, _STRETCHES - 1, len(earlier))[:, None]
         nearness = np.maximum(1 - np.abs(place - np.arange(_STRETCHES if in_order else 0)), 0)
         return cls(logs, rows, speakers, earlier, np.column_stack([np.ones(len(earlier)), nearness]))

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turkseq.inference.predictions import Doubt, Predictions, answered, tiers
+from turkseq.base.predictors import has_prediction
+from turkseq.inference.predictions import Doubt, Predictions, tiers
 from turkseq.inference.votes import FloatArray
 
 # Scores are in lengths of the scale, from its middle.
@@ -52,7 +53,7 @@ def predict_scores(
             part[tasks] *= pull[:, -1]
         for column, name in enumerate(names):
             rows = predictions[name][:, 0]
-            parts[name] = rows - rows[answered(predictions[name])].mean()
+            parts[name] = rows - rows[has_prediction(predictions[name])].mean()
             parts[name][tasks] *= pull[:, column]
     if not parts:
         return None
