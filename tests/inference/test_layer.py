@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,10 @@ from benchmarks._crowds import at_overlap, simulated
 from benchmarks._models import CLASSES, classifier, model, team
 from turkseq.base.strategy import Strategy
 from turkseq.inference import Votes, fit
+from turkseq.inference.form_votes import FormVotes
 from turkseq.inference.layer.scores import predict_scores
+from turkseq.questions import Choice, Preference, Rating, Tags
+from turkseq.questions.fitting import fit_form
 from turkseq.replay.scoring import score
 
 
@@ -113,3 +118,22 @@ def test_scores_on_a_scale_lose_their_bias_and_say_how_far_they_miss():
     assert miss < 1.1
     assert 0.9 * miss < np.sqrt(predicted.variance.mean()) < 1.5 * miss
     assert predicted.parts["junk"].std() < predicted.parts["harsh"].std() / 5
+
+
+@pytest.mark.parametrize(
+    ("question", "n_labels"),
+    [
+        (Choice(name="q", ask="?", classes=tuple("abcd")), 4),
+        (Preference(name="q", ask="?", between=("a", "b")), 3),
+        (Tags(name="q", ask="?", tags=("a", "b")), 4),
+        (Rating(name="q", ask="?", scale=(Decimal(1), Decimal(5))), 5),
+    ],
+    ids=lambda value: getattr(value, "kind", ""),
+)
+def test_no_model_overrules_a_person_who_labels_alone(question, n_labels):
+    rng = np.random.default_rng(0)
+    given = rng.integers(n_labels, size=400)
+    said = np.where(rng.random(400) < 0.92, given, rng.integers(n_labels, size=400))
+    votes = FormVotes(np.arange(300), np.zeros(300, int), given[:300, None], 400, 1)
+    beliefs = fit_form([question], "default", votes, predictions=[{"m": question.as_prediction(said)}])
+    assert question.best(beliefs.results[0]).tolist() == [*given[:300], *said[300:]]

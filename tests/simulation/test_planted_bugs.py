@@ -1,10 +1,12 @@
 """The audit is worth something only if it can fail. Each bug here must be caught, for the right reason."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
 from tests.simulation.models import a_dear_model_that_times_out
+from tests.simulation.plot import draw_plot
 from tests.simulation.simulation import Simulation
 from turkseq.daemon import collect, intents
 from turkseq.daemon.context import Context
@@ -40,7 +42,12 @@ def approvals_never_sent(patch):
 
 def answers_filed_under_the_wrong_class(patch):
     read = collect.read_reply
-    patch(collect, "read_reply", lambda *given: read(*given)._replace(labels=(0,)))
+
+    def misread(*given):
+        reply = read(*given)
+        return reply._replace(labels=reply.labels and (0, *reply.labels[1:]))
+
+    patch(collect, "read_reply", misread)
 
 
 def a_restored_copy_buys_at_once(patch):
@@ -70,7 +77,6 @@ def a_quiz_that_everyone_passes(patch):
 
 BUGS = {
     fees_that_follow_the_shell: "unreserved|wrong fee|over budget",
-    first_answers_left_to_the_sweep: "late answer",
     corrections_ignored: "misfiled answer",
     a_quiz_that_everyone_passes: "failed the quiz",
     a_new_token_for_each_try: "unreserved|over budget|bought twice",
@@ -89,6 +95,13 @@ def test_the_audit_catches(plant, monkeypatch):
     plant(monkeypatch.setattr)
     with pytest.raises(AssertionError, match=BUGS[plant]):
         [Simulation.of(seed).play() for seed in range(100)]
+
+
+def test_the_audit_catches_late_answers_on_the_local_market(monkeypatch):
+    first_answers_left_to_the_sweep(monkeypatch.setattr)
+    local = (replace(plot, events=()) for plot in map(draw_plot, range(200)) if plot.side_channel)
+    with pytest.raises(AssertionError, match="late answer"):
+        [Simulation(plot).play() for plot in local]
 
 
 def too_little_reserved_for_a_call(patch):

@@ -29,11 +29,17 @@ class FormBeliefs:
     n_votes: IntArray
     known: BoolArray
     predicted: BoolArray
+    upheld: dict[int, FloatArray]  # by place: rows that stand in for the estimate's, and NaN elsewhere
 
     @property
     def posteriors(self) -> list[FloatArray]:
-        nothing = np.empty((len(self.known), 0))
-        return [self.estimates[at].posterior if at in self.estimates else nothing for at in self._places]
+        posteriors = [np.empty((len(self.known), 0))] * len(self.questions)
+        for place, each in self.estimates.items():
+            rows = self.upheld.get(place)
+            posteriors[place] = (
+                each.posterior if rows is None else np.where(np.isnan(rows), each.posterior, rows)
+            )
+        return posteriors
 
     @property
     def spoken_for(self) -> BoolArray:
@@ -103,6 +109,8 @@ class FormBeliefs:
             np.add.at(self.n_votes[:, place], own.task, 1)
             if len(own := own.take(~self.known[own.task, place])):
                 each.absorb(own)
+                if place in self.upheld:
+                    self.upheld[place][own.task] = np.nan
 
     def of_tasks(self, tasks: IntArray) -> Self:
         """A copy about these tasks alone. It can absorb votes, but no refit can start from it."""
@@ -112,11 +120,8 @@ class FormBeliefs:
             n_votes=self.n_votes[tasks],
             known=self.known[tasks],
             predicted=self.predicted[tasks],
+            upheld={place: rows[tasks] for place, rows in self.upheld.items()},
         )
-
-    @property
-    def _places(self) -> range:
-        return range(len(self.questions))
 
     def _shares(self) -> FloatArray:
         """How much of each worker's record lies in each question."""
@@ -142,6 +147,7 @@ def fit_form(
     predictions = predictions or [{}] * len(questions)
     places = [place for place, question in enumerate(questions) if question.has_result]
     estimates = dict(start.estimates) if start else {}
+    upheld = {}
     for place in places if start else places + places[:-1]:
         others = [each for at, each in estimates.items() if at != place]
         given = Given(
@@ -153,8 +159,21 @@ def fit_form(
             estimates.get(place),
         )
         estimates[place] = questions[place].fit(given)
+        if given.predictions and len(given.votes) and np.ptp(given.votes.worker) == 0:
+            upheld[place] = _one_persons_word(questions[place], given, estimates[place])
     predicted = np.column_stack([covered(models, votes.n_tasks) for models in predictions])
-    return FormBeliefs(questions, estimates, votes.per_question(), known != NO_LABEL, predicted)
+    return FormBeliefs(questions, estimates, votes.per_question(), known != NO_LABEL, predicted, upheld)
+
+
+def _one_persons_word(question: Question, given: Given, estimate: Estimate) -> FloatArray:
+    """The posterior without the models, on the tasks where they would overrule the only person who votes.
+
+    That person defines the label, unless known answers can show that they err.
+    """
+    alone = question.fit(replace(given, predictions={}, start=None))
+    overruled = question.best(alone.posterior) != question.best(estimate.posterior)
+    overruled &= (given.votes.per_task() > 0) & ~alone.checked.any()
+    return np.where(overruled[:, None], alone.posterior, np.nan)
 
 
 def _joined(records: Records | None, others: list[Estimate], n_workers: int) -> Records | None:
