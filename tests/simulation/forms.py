@@ -48,4 +48,6 @@ def with_more_answers(votes, seed):
 def said_in(answer):
     """By question, in the words of an export."""
     fields = dict(re.findall(r"<QuestionIdentifier>(\w+)</QuestionIdentifier><FreeText>(.*?)<", answer))
+    if fields.get("better") != "second":  # then it was not asked, whatever a plain page sends
+        fields.pop("faults", None)
     return {name: _VERDICTS.get(value, value).replace("(none)", "") for name, value in fields.items()}
