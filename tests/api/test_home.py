@@ -170,3 +170,27 @@ def test_results_of_several_questions_are_picked_by_name(tmp_path):
     assert [item.known for item in given.items] == [(1, 1, 1), (0, -1, -1), None]
     harms = given.predictions[1]["export"]
     assert (harms[0].tolist(), np.isnan(harms[1:]).all()) == ([1, 0], True)
+
+
+def test_a_comparison_gives_its_systems_and_its_labels_without_the_models():
+    pairs = [{"id": n, "a": "One", "b": "Two", "by_a": "heron", "by_b": "otter"} for n in range(3)]
+    better = {
+        "name": "better",
+        "kind": "preference",
+        "ask": "?",
+        "between": ["a", "b"],
+        "systems": ["by_a", "by_b"],
+    }
+    job = Home("home", marketplace="local").add(
+        {
+            "name": "pairs",
+            "reward": 0,
+            "items": pairs,
+            "questions": [better],
+            "history": [{"task": n, "worker": "ann", "label": "a"} for n in range(2)],
+            "predictions": [{"task": n, "model": "m", "label": "a"} for n in range(3)],
+        }
+    )
+    assert job.results().labels == {"0": "a", "1": "a", "2": "a"}
+    assert job.results(people_only=True).labels == {"0": "a", "1": "a"}
+    assert list(job.systems().columns["system"]) == ["heron", "otter"]

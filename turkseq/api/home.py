@@ -106,8 +106,11 @@ class Job:
         for current in status.watch(self.home.settings, self.name, every):
             yield after_notes(current)
 
-    def results(self) -> Results:
-        return export.results(self.home.settings, self.name)
+    def results(self, *, people_only: bool = False) -> Results:
+        return export.results(self.home.settings, self.name, people_only=people_only)
+
+    def systems(self) -> export.Export:
+        return after_notes(export.export(self.home.settings, self.name, "systems"))
 
     def votes(self) -> export.Export:
         return after_notes(export.export(self.home.settings, self.name, "votes"))

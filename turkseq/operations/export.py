@@ -61,9 +61,10 @@ def export(settings: Settings, name: str, contents: Contents = "labels") -> Note
         return Noted(table, notes + _uncollected(store, evidence.job))
 
 
-def results(settings: Settings, name: str) -> Results:
+def results(settings: Settings, name: str, *, people_only: bool = False) -> Results:
     """The labels as they stand. They carry their own notes."""
-    with collected(settings) as (store, notes), reading(store, name) as evidence:
+    with collected(settings) as (store, notes), reading(store, name) as whole:
+        evidence = whole.without_models() if people_only else whole
         return labels_of(store, evidence, notes + _uncollected(store, evidence.job))
 
 
