@@ -58,9 +58,9 @@ INSERT INTO hits (id, job, task, hit_id, state, slots, answered, parked, retired
                   check_at, checks, refusals, held, reserved)
     SELECT task + 1, job, task, hex(randomblob(15)), 'gone', count(*), count(*), 1, 0, 0, 0, 0, 0, 0, 0, 0
     FROM votes GROUP BY job, task;
-INSERT INTO answers (job, task, worker, assignment_id, hit, label, seconds, collected_at, reward, fee,
+INSERT INTO answers (job, task, worker, assignment_id, hit, labels, seconds, collected_at, reward, fee,
                      payment, pay_at, raw)
-    SELECT job, task, worker, hex(randomblob(15)), task + 1, label, 10, position, 5, 1, 'paid', 0,
+    SELECT job, task, worker, hex(randomblob(15)), task + 1, labels, 10, position, 5, 1, 'paid', 0,
         hex(zeroblob(150))
     FROM votes ORDER BY position;
 INSERT INTO ledger (job, at, kind, task, reference, reserved, owed, paid, written_off, slots, labels)
@@ -174,7 +174,7 @@ def slow_crowd(pace):
 def load_history(world, people):
     votes = people.record(5)
     names = [str(n) for n in range(votes.n_tasks)], [worker_id(n) for n in range(votes.n_workers)]
-    table = VoteTable(votes.task, votes.worker, votes.label, *names, list(CLASSES), None, [])
+    table = VoteTable(votes.task, votes.worker, votes.label[:, None], *names, list(CLASSES), None, [])
     job = add_job(world.store, spec(2 * len(votes)), numbered_items(votes.n_tasks), world.clock(), table)
     world.store.connection.executescript(_PAST_PURCHASES)
     world.store.execute("UPDATE members SET last_seen = ?", [world.clock()])
@@ -214,7 +214,10 @@ def long_history(sizes):
             job = load_history(world, people)
             started = time.process_time()
             stored = load_votes(world.store, job)
-            fit(Votes(*stored[:3], job.n_tasks, 2000, len(CLASSES)), "dawid-skene")
+            fit(
+                Votes(stored.task, stored.worker, stored.labels[:, 0], job.n_tasks, 2000, len(CLASSES)),
+                "dawid-skene",
+            )
             cold = time.process_time() - started
             cycles = max(10, n_votes // 4000)  # enough to include a refit, which comes with 2% more votes
             watch, taken = Stopwatch(world), []

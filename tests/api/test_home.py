@@ -172,6 +172,7 @@ def test_results_of_several_questions_are_picked_by_name(tmp_path):
     assert (harms[0].tolist(), np.isnan(harms[1:]).all()) == ([1, 0], True)
 
 
+@pytest.mark.filterwarnings("ignore:Read the table of history")
 def test_a_comparison_gives_its_systems_and_its_labels_without_the_models():
     pairs = [{"id": n, "a": "One", "b": "Two", "by_a": "heron", "by_b": "otter"} for n in range(3)]
     better = {
