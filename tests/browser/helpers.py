@@ -47,9 +47,15 @@ def nudge(page):
 
 
 def serious_faults(page):
+    """Once whatever fades in has arrived, since it has less contrast until then."""
+    page.evaluate(
+        """Promise.allSettled(document.getAnimations()
+            .filter((each) => each.effect.getTiming().iterations !== Infinity)
+            .map((each) => each.finished))"""
+    )
     found = Axe().run(page).response["violations"]
     return [
-        (fault["id"], fault["nodes"][0]["target"])
+        (fault["id"], fault["nodes"][0]["target"], fault["nodes"][0]["failureSummary"])
         for fault in found
         if fault["impact"] in ("serious", "critical")
     ]
