@@ -6,9 +6,8 @@ BIN := .venv/bin
 demo: .venv/.runtime
 	$(BIN)/turkseq demo
 
-# One more process than cores, since the browser's tests spend much of their time waiting.
 test: .venv/.dev
-	$(BIN)/pytest -q --dist worksteal -n $$(($$(getconf _NPROCESSORS_ONLN) + 1))
+	$(BIN)/pytest -q -n auto
 
 # pandas stays out of the environment, since sqlite-utils would import it in every other test.
 test-pandas: .venv/.dev
