@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turkseq.base.intervals import Z_95
 from turkseq.inference.numerics import log, normalised, softmax
 from turkseq.inference.votes import FloatArray, IntArray
 
-_Z = 1.96  # of a 95% interval
 _SPREAD = 3.0  # of the normal priors, which keep an unbeaten system's strength finite
 _MOST_ITERATIONS = 100
 _TOLERANCE = 1e-3  # of the log likelihood that a step is to gain
@@ -93,7 +93,7 @@ def rank_systems(first: IntArray, second: IntArray, likelihood: FloatArray) -> R
 
 
 def _with_interval(value: FloatArray, error: FloatArray) -> FloatArray:
-    return value[:, None] + np.outer(error, [0, -_Z, _Z])
+    return value[:, None] + np.outer(error, [0, -Z_95, Z_95])
 
 
 def _ranks(strengths: FloatArray) -> IntArray:

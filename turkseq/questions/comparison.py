@@ -4,7 +4,7 @@ from typing import Self
 
 import msgspec
 
-Z = 1.96
+from turkseq.base.intervals import Z_95
 
 
 class Interval(msgspec.Struct, frozen=True):
@@ -24,8 +24,8 @@ class PositionBias(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, left: int, n: int) -> Self:
         """With Wilson's interval."""
-        middle, reach = left + Z**2 / 2, Z * (left * (n - left) / n + Z**2 / 4) ** 0.5
-        return cls(left / n, (middle - reach) / (n + Z**2), (middle + reach) / (n + Z**2), n)
+        middle, reach = left + Z_95**2 / 2, Z_95 * (left * (n - left) / n + Z_95**2 / 4) ** 0.5
+        return cls(left / n, (middle - reach) / (n + Z_95**2), (middle + reach) / (n + Z_95**2), n)
 
 
 class Standing(msgspec.Struct, frozen=True):

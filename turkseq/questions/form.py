@@ -45,13 +45,6 @@ def form_fields(questions: Sequence[Question], labels: Sequence[int]) -> dict[st
     return fields
 
 
-def without_those_not_asked(questions: Sequence[Question], labels: Sequence[int]) -> Labels:
-    kept: list[int] = []
-    for question, label in zip(questions, labels, strict=True):
-        kept.append(label if question.has_result and applies(question, questions, kept) else NO_LABEL)
-    return tuple(kept)
-
-
 def is_complete(questions: Sequence[Question], labels: Sequence[int]) -> bool:
     """Whether every question that applies, and has a result, has its label."""
     return all(

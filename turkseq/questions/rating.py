@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from msgspec import field
 
 from turkseq.base.errors import InputError
+from turkseq.base.intervals import Z_95
 from turkseq.questions.arrays import BoolArray, FloatArray, IntArray, np
 from turkseq.questions.checks import check_descriptions
 from turkseq.questions.question import NO_LABEL, Question
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 MOST_STEPS = 1000
 _NEAR = 0.25  # of the scale's length: one point on a scale of five
-_Z = 1.96  # a 95% interval
 
 
 class Rating(Question, frozen=True, kw_only=True):
@@ -100,7 +100,7 @@ class Rating(Question, frozen=True, kw_only=True):
 
     def figures(self, posterior: FloatArray) -> dict[str, FloatArray]:
         score, error, _ = posterior.T
-        steps = {"score": score, "low": score - _Z * error, "high": score + _Z * error}
+        steps = {"score": score, "low": score - Z_95 * error, "high": score + Z_95 * error}
         low_end, step = float(self.scale[0]), float(self.step)
         return {name: low_end + step * column.clip(0, self.n_steps) for name, column in steps.items()}
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+from turkseq.base.intervals import Z_95
 from turkseq.base.money import as_amount, cents_for
 from turkseq.base.predictors import LEARNER
 from turkseq.base.text import count
@@ -15,8 +16,6 @@ from turkseq.store.model_accounts import ModelAccount, model_accounts
 from turkseq.store.spot_checks import SpotCheck, spot_checks
 from turkseq.store.store import Store
 from turkseq.store.training import last_training
-
-_Z = 1.96  # a 95% interval
 
 
 class Rate(Struct, frozen=True):
@@ -116,8 +115,8 @@ def disagreement(checks: Sequence[SpotCheck], verdicts: Sequence[bool | None]) -
 def _lower_bound(rate: float, size: float) -> float:
     """Wilson's, with the continuity correction, without which it covers too seldom near 0."""
     rate = max(0, rate - 0.5 / size)
-    margin = _Z * math.sqrt(rate * (1 - rate) / size + (_Z / size / 2) ** 2)
-    return max(0, (rate + _Z**2 / size / 2 - margin) / (1 + _Z**2 / size))
+    margin = Z_95 * math.sqrt(rate * (1 - rate) / size + (Z_95 / size / 2) ** 2)
+    return max(0, (rate + Z_95**2 / size / 2 - margin) / (1 + Z_95**2 / size))
 
 
 def _items_predicted(store: Store, job: Job) -> dict[str, int]:
